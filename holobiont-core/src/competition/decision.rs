@@ -1,0 +1,180 @@
+//! What goes into a decision, what comes out, and what is learned from it.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+
+use serde::{Deserialize, Serialize};
+
+use super::Sketch;
+use crate::Text;
+
+/// What is known of a task when its arm is chosen.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Query<'a> {
+    /// The kind of task, a free string. Empty means `general`.
+    pub task_type: &'a str,
+    /// The task's text. It is sketched, never kept.
+    pub text: &'a str,
+    /// The host's own embedding of the text.
+    pub embedding: Option<&'a [f32]>,
+    /// Tasks with one key stay on one model until it fails.
+    pub conversation: Option<&'a str>,
+    /// For each arm in order, whether it may take this task. Left out, all may.
+    pub eligible: Option<&'a [bool]>,
+    /// The caller named the species, so neither the baseline nor the policy may refuse the eligible arms.
+    pub forced: bool,
+    /// Whether an answer can be checked at once, which lets a cascade stop at the first that passes.
+    pub checked: bool,
+    /// Whether running the task twice would repeat a side effect, which rules out a shadow run.
+    pub unrepeatable: bool,
+}
+
+/// All that must be kept of a decision to learn from it later, in any process. It holds no text.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ticket {
+    /// The kind of task.
+    #[serde(rename = "type")]
+    pub task_type: Text,
+    /// The arm's name.
+    pub arm: Text,
+    /// Where the task lies among similar ones.
+    pub sketch: Sketch,
+    /// The policy's own clock at the decision, by which it knows feedback from before a drift.
+    pub tick: u64,
+    /// Whether the winner was drawn from a tie.
+    #[serde(skip_serializing_if = "core::ops::Not::not")]
+    pub tie: bool,
+    /// The model for each of the arm's roles. Empty leaves it to the arm's own models.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cast: Vec<Text>,
+}
+
+/// The order in which a cascade or a vote asks, and when it stops.
+///
+/// It stops at the first answer that passes the check or, with no check, once `quorum` answers agree.
+/// Out of models, it gives the best-checked answer, then the most agreed, then the latest.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    /// The models to ask, in order. One may come more than once.
+    pub models: Vec<Text>,
+    /// How many answers must agree.
+    pub quorum: u8,
+}
+
+/// The router's answer to a [`Query`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Decision {
+    /// The arm's position among the router's arms.
+    pub arm: usize,
+    /// What to hand back in a [`Lesson`].
+    pub ticket: Ticket,
+    /// Present for a cascade or a vote.
+    pub plan: Option<Plan>,
+    /// A challenger to try on the same task, whose answer nobody is given.
+    pub shadow: Option<Box<Decision>>,
+    /// The grounds.
+    pub why: Why,
+}
+
+/// The main ground for a choice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Reason {
+    /// It serves the goal best, by what is known.
+    #[default]
+    Best,
+    /// Another looks better, but this one may prove better still.
+    Exploring,
+    /// No quality has been reported yet, so the first arm takes everything.
+    NotLearning,
+    /// The caller left no other choice.
+    Forced,
+    /// It is the baseline, and no challenger has proved itself on this type.
+    Baseline,
+    /// The conversation has been on this model.
+    Conversation,
+    /// It has the strongest trail, under the paper's rule.
+    StrongestTrail,
+    /// It was drawn from among equally strong trails, under the paper's rule.
+    Tie,
+}
+
+/// How one arm looked at a decision.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Candidate {
+    /// The arm's name.
+    pub arm: Text,
+    /// What the policy ranked by.
+    pub score: f64,
+    /// The quality expected on this task. Under the paper's rule, the species' τ.
+    pub quality: f64,
+    /// The standard deviation of that expectation.
+    pub uncertainty: f64,
+    /// The cost expected.
+    pub cost: f64,
+    /// How many outcomes of this arm on this type still count.
+    pub trials: f64,
+}
+
+/// Why an arm was chosen.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Why {
+    /// The chosen arm's name.
+    pub chosen: Text,
+    /// The main ground.
+    pub reason: Reason,
+    /// The probability with which it was chosen.
+    pub probability: f64,
+    /// The arms that were weighed.
+    pub candidates: Vec<Candidate>,
+}
+
+/// One answer in a cascade or a vote.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rung {
+    /// Who gave it.
+    pub model: Text,
+    /// What it cost.
+    pub cost: f64,
+    /// The check's score, if the task has a check.
+    pub checked: Option<f64>,
+    /// The position of the first rung with the same answer: its own, if the answer was new.
+    pub same_as: u8,
+    /// Whether it agrees with the answer that was given in the end.
+    pub given: bool,
+}
+
+/// What a decision led to. Cost may come in one lesson and quality in a later one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Lesson {
+    /// The decision.
+    pub ticket: Ticket,
+    /// In `0..=1`.
+    pub quality: Option<f64>,
+    /// The quality that an earlier lesson gave this same decision, which `quality` now corrects.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<f64>,
+    /// What the arm's own calls cost. Given once for a decision.
+    pub cost: Option<f64>,
+    /// How long the answer took. Given with the cost.
+    pub latency_ms: Option<f64>,
+    /// The answers of a cascade or a vote, in order. Repeated in a later lesson on quality.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rungs: Vec<Rung>,
+    /// Present for a shadow run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub versus: Option<Versus>,
+}
+
+/// What a shadow run is compared with.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Versus {
+    /// The baseline got this quality on the same task.
+    Scored(f64),
+    /// Nothing could score the task, so the lesson's quality is agreement with the baseline's answer.
+    Agreement,
+}

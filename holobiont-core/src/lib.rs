@@ -1,0 +1,34 @@
+//! Holobiont's core: every decision, and no I/O.
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+#[cfg(test)]
+extern crate std;
+
+pub mod competition;
+pub mod pheromone;
+mod rng;
+
+pub use rng::Rng;
+
+#[cfg(feature = "alloc")]
+mod error;
+#[cfg(feature = "alloc")]
+mod id;
+#[cfg(feature = "alloc")]
+mod pending;
+#[cfg(feature = "alloc")]
+pub mod trace;
+
+#[cfg(feature = "alloc")]
+pub use {
+    error::{Code, Error, Result},
+    id::Id,
+};
+
+/// Immutable text that is cheap to clone: names, prompts and replies are shared, never copied.
+#[cfg(feature = "alloc")]
+pub type Text = alloc::sync::Arc<str>;

@@ -1,0 +1,102 @@
+//! Decisions that wait for feedback, in bounded space.
+
+use alloc::collections::{BTreeMap, VecDeque};
+use alloc::vec::Vec;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::Id;
+use crate::error::{Result, error};
+
+/// How many instances are remembered once their ids have expired, to tell expired from unknown.
+const EXPIRED_INSTANCES: usize = 1024;
+
+/// The newest decisions by id. One that got its feedback keeps its place, empty, so that a repeat
+/// is recognised and counts once.
+#[derive(Clone, Debug)]
+pub(crate) struct Pending<T> {
+    entries: BTreeMap<Id, Option<T>>,
+    oldest_first: VecDeque<Id>,
+    /// The highest expired id of each instance, the most recently expired last.
+    expired: VecDeque<Id>,
+}
+
+impl<T> Default for Pending<T> {
+    fn default() -> Self {
+        Self { entries: BTreeMap::new(), oldest_first: VecDeque::new(), expired: VecDeque::new() }
+    }
+}
+
+impl<T> Pending<T> {
+    /// Keeps `value` until `capacity` newer ones have come.
+    pub fn insert(&mut self, id: Id, value: T, capacity: usize) {
+        if self.entries.insert(id, Some(value)).is_none() {
+            self.oldest_first.push_back(id);
+        }
+        while self.oldest_first.len() > capacity
+            && let Some(oldest) = self.oldest_first.pop_front()
+        {
+            self.entries.remove(&oldest);
+            self.mark_expired(oldest);
+        }
+    }
+
+    /// The value of `id`, or `None` once it has been taken.
+    pub fn get(&self, id: Id) -> Result<Option<&T>> {
+        self.entries.get(&id).map(Option::as_ref).ok_or_else(|| self.missing(id))
+    }
+
+    /// The value of `id` the first time, and `None` after that.
+    pub fn take(&mut self, id: Id) -> Result<Option<T>> {
+        match self.entries.get_mut(&id) {
+            Some(entry) => Ok(entry.take()),
+            None => Err(self.missing(id)),
+        }
+    }
+
+    fn missing(&self, id: Id) -> crate::Error {
+        let covers = |last: &Id| last.instance == id.instance && (1..=last.serial).contains(&id.serial);
+        if self.expired.iter().any(covers) {
+            let kept = self.entries.len();
+            error!(ExpiredId, "id {id} has expired: only the newest {kept} take feedback (`max_pending`)")
+        } else {
+            error!(UnknownId, "id {id} is unknown: no result or choice has that id")
+        }
+    }
+
+    fn mark_expired(&mut self, mut id: Id) {
+        let known = self.expired.iter().rposition(|last| last.instance == id.instance);
+        if let Some(last) = known.and_then(|at| self.expired.remove(at)) {
+            id = id.max(last);
+        } else if self.expired.len() >= EXPIRED_INSTANCES {
+            self.expired.pop_front();
+        }
+        self.expired.push_back(id);
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored<T> {
+    entries: Vec<(Id, T)>,
+    expired: VecDeque<Id>,
+}
+
+impl<T: Serialize> Serialize for Pending<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let entries = self.oldest_first.iter().map(|id| (*id, &self.entries[id])).collect();
+        Stored { entries, expired: self.expired.clone() }.serialize(serializer)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Pending<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Stored { entries, expired } = Stored::<Option<T>>::deserialize(deserializer)?;
+        let mut pending = Self { expired, ..Self::default() };
+        for (id, value) in entries {
+            if pending.entries.insert(id, value).is_none() {
+                pending.oldest_first.push_back(id);
+            }
+        }
+        Ok(pending)
+    }
+}

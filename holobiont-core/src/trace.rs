@@ -1,0 +1,117 @@
+//! Events that tell what the colony did. They hold no text of a task or a reply.
+
+use alloc::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Id;
+
+/// What an [`Event`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Kind {
+    /// A task left the queue.
+    TaskStart,
+    /// A task has its result.
+    TaskEnd,
+    /// The competition has a winner.
+    MetaRouting,
+    /// A species put its signal on the pheromone bus.
+    SignalDeposit,
+    /// A row of τ evaporated and took a deposit.
+    Eq1Evaporation,
+    /// Deposits flowed up a scale.
+    Eq3Aggregation,
+    /// A parent's trail biased its children.
+    Eq4Bias,
+    /// A species began a stage.
+    SpeciesOrchestrate,
+    /// A model call ended, with its tokens and cost.
+    CallEnd,
+    /// A judge gave a verdict, or none that could be read.
+    JudgeScore,
+    /// A judge was tried on a planted wrong answer.
+    JudgeAudit,
+    /// Feedback on an earlier task was counted.
+    Feedback,
+    /// The host killed the queen.
+    QueenDeathInjected,
+    /// A new queen took over.
+    SuccessionEvent,
+    /// Traits joined a task's system prompt.
+    TraitActivation,
+    /// A model's window or cool-down changed.
+    FirewallBackpressure,
+    /// A call moved to another model.
+    Failover,
+    /// The drift monitor looked at recent tasks or outcomes.
+    DriftCheck,
+    /// An episode entered the fast store.
+    EngramWrite,
+    /// A swarm died and left a fossil.
+    FossilRecord,
+    /// The phase in which a task started.
+    Phase,
+    /// The colony turned nomadic or statary.
+    PhaseTransition,
+    /// A new task type was seeded from similar ones.
+    ColdStart,
+    /// A mutant was born or discarded.
+    Mutation,
+    /// A challenger took over a type from the baseline, or lost it again.
+    Takeover,
+    /// One of the seven ecological patterns took effect; the payload's `pattern` names it.
+    Ecology,
+}
+
+/// One line of a trace.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    /// Counts from 0 without gaps.
+    pub seq: u64,
+    /// The host's time, in milliseconds.
+    pub ts: u64,
+    /// The task that it belongs to, if any.
+    pub task: Option<Id>,
+    /// What happened.
+    pub kind: Kind,
+    /// The particulars: an object whose fields depend on the kind.
+    pub payload: Value,
+}
+
+/// Where events wait for the host. While it is off, no payload is built.
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    on: bool,
+    next_seq: u64,
+    pub(crate) now: u64,
+    pub(crate) task: Option<Id>,
+    events: VecDeque<Event>,
+}
+
+impl Trace {
+    /// Starts or stops collecting events.
+    pub fn listen(&mut self, on: bool) {
+        self.on = on;
+    }
+
+    /// The oldest event not yet taken.
+    pub fn pop(&mut self) -> Option<Event> {
+        self.events.pop_front()
+    }
+
+    pub(crate) fn emit(&mut self, kind: Kind, payload: impl FnOnce() -> Value) {
+        if self.on {
+            self.push(kind, payload());
+        }
+    }
+
+    #[cold]
+    fn push(&mut self, kind: Kind, payload: Value) {
+        let (seq, ts, task) = (self.next_seq, self.now, self.task);
+        self.next_seq += 1;
+        self.events.push_back(Event { seq, ts, task, kind, payload });
+    }
+}
