@@ -69,6 +69,8 @@ codes! {
     SchemaMismatch = 34 "schema_mismatch",
     /// The model or its content filter declined to answer.
     Refused = 35 "refused",
+    /// The host's check could not score the answer.
+    CheckFailed = 36 "check_failed",
     /// Saved state is cut short, altered or not ours.
     DamagedState = 40 "damaged_state",
     /// Saved state comes from a later release.
@@ -108,6 +110,12 @@ impl fmt::Display for Error {
 }
 
 impl core::error::Error for Error {}
+
+/// The error for a `name` that is none of the `known` ones.
+pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
+    let known = known.collect::<alloc::vec::Vec<_>>().join(", ");
+    Error::new(Code::UnknownName, alloc::format!("there is no {what} named {name:.64?}; there are: {known}"))
+}
 
 /// Builds an [`Error`] from a code's name and a format string.
 macro_rules! error {

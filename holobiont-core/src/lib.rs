@@ -15,18 +15,28 @@ mod rng;
 pub use rng::Rng;
 
 #[cfg(feature = "alloc")]
+mod call;
+#[cfg(feature = "alloc")]
 mod error;
 #[cfg(feature = "alloc")]
 mod id;
 #[cfg(feature = "alloc")]
+mod json;
+#[cfg(feature = "alloc")]
+pub mod limits;
+#[cfg(feature = "alloc")]
 mod pending;
+#[cfg(feature = "alloc")]
+mod state;
 #[cfg(feature = "alloc")]
 pub mod trace;
 
 #[cfg(feature = "alloc")]
 pub use {
+    call::{Failure, FailureKind, Message, Reply, Request, Speaker, Stop, Tool, ToolCall, Usage},
     error::{Code, Error, Result},
     id::Id,
+    json::Json,
 };
 
 /// Immutable text that is cheap to clone: names, prompts and replies are shared, never copied.

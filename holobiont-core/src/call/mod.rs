@@ -1,0 +1,11 @@
+//! What passes between the colony and a model.
+
+mod failure;
+mod message;
+mod reply;
+mod request;
+
+pub use failure::{Failure, FailureKind};
+pub use message::{Message, Speaker, Tool, ToolCall};
+pub use reply::{Reply, Stop, Usage};
+pub use request::Request;

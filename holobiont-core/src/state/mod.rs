@@ -1,0 +1,3 @@
+//! Saved state.
+
+pub(crate) mod frame;
