@@ -42,6 +42,14 @@ pub struct Arm {
     pub roles: Vec<Text>,
 }
 
+impl Arm {
+    /// The model that it calls, if it never calls another. A bare name stands for a model.
+    pub(crate) fn only_model(&self) -> Option<&Text> {
+        let first = self.models.first().unwrap_or(&self.name);
+        (self.shape != Shape::Cascade && self.models.iter().all(|model| model == first)).then_some(first)
+    }
+}
+
 impl From<&str> for Arm {
     fn from(name: &str) -> Self {
         Self { name: name.into(), ..Self::default() }

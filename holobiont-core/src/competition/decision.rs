@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
-use super::Sketch;
+use super::{Plan, Rung, Sketch};
 use crate::Text;
 
 /// What is known of a task when its arm is chosen.
@@ -27,6 +27,19 @@ pub struct Query<'a> {
     pub checked: bool,
     /// Whether running the task twice would repeat a side effect, which rules out a shadow run.
     pub unrepeatable: bool,
+    /// The models that this task may use. Left out, a plan may ask the model of any eligible single-call arm.
+    pub models: Option<&'a [Text]>,
+    /// The score from which a check counts as passed. Left out, it is [`Query::PASS_MARK`].
+    pub pass_mark: Option<f64>,
+}
+
+impl Query<'_> {
+    /// The usual score from which a check counts as passed.
+    pub const PASS_MARK: f64 = 0.7;
+
+    pub(crate) fn allows(&self, position: usize) -> bool {
+        self.eligible.is_none_or(|eligible| eligible[position])
+    }
 }
 
 /// All that must be kept of a decision to learn from it later, in any process. It holds no text.
@@ -48,18 +61,44 @@ pub struct Ticket {
     /// The model for each of the arm's roles. Empty leaves it to the arm's own models.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cast: Vec<Text>,
+    /// Whether the task had a check, from which its first quality then came.
+    #[serde(skip_serializing_if = "core::ops::Not::not")]
+    pub checked: bool,
+    /// The conversation that the task is a turn of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<Thread>,
+    /// Its part in the comparison with a baseline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<Part>,
 }
 
-/// The order in which a cascade or a vote asks, and when it stops.
-///
-/// It stops at the first answer that passes the check or, with no check, once `quorum` answers agree.
-/// Out of models, it gives the best-checked answer, then the most agreed, then the latest.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Plan {
-    /// The models to ask, in order. One may come more than once.
-    pub models: Vec<Text>,
-    /// How many answers must agree.
-    pub quorum: u8,
+/// A conversation, without its key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Thread {
+    /// A hash of the key.
+    pub key: u64,
+    /// How often it has had to change model.
+    pub moves: u32,
+}
+
+/// A decision's part in the comparison with a baseline.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    /// Its answer was served.
+    Served {
+        /// The baseline's arm at the time.
+        baseline: Text,
+    },
+    /// Nobody was given its answer.
+    Shadow {
+        /// The baseline's arm at the time.
+        baseline: Text,
+        /// The arm whose answer was served.
+        beside: Text,
+    },
+    /// None: it is an outcome from a log.
+    Recorded,
 }
 
 /// The router's answer to a [`Query`].
@@ -71,7 +110,7 @@ pub struct Decision {
     pub ticket: Ticket,
     /// Present for a cascade or a vote.
     pub plan: Option<Plan>,
-    /// A challenger to try on the same task, whose answer nobody is given.
+    /// A challenger or the baseline, to run on the same task, whose answer nobody is given.
     pub shadow: Option<Box<Decision>>,
     /// The grounds.
     pub why: Why,
@@ -93,6 +132,8 @@ pub enum Reason {
     Forced,
     /// It is the baseline, and no challenger has proved itself on this type.
     Baseline,
+    /// It has taken this type over from the baseline.
+    Proven,
     /// The conversation has been on this model.
     Conversation,
     /// It has the strongest trail, under the paper's rule.
@@ -131,21 +172,6 @@ pub struct Why {
     pub candidates: Vec<Candidate>,
 }
 
-/// One answer in a cascade or a vote.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Rung {
-    /// Who gave it.
-    pub model: Text,
-    /// What it cost.
-    pub cost: f64,
-    /// The check's score, if the task has a check.
-    pub checked: Option<f64>,
-    /// The position of the first rung with the same answer: its own, if the answer was new.
-    pub same_as: u8,
-    /// Whether it agrees with the answer that was given in the end.
-    pub given: bool,
-}
-
 /// What a decision led to. Cost may come in one lesson and quality in a later one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -173,8 +199,8 @@ pub struct Lesson {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Versus {
-    /// The baseline got this quality on the same task.
+    /// The answer that was served got this quality.
     Scored(f64),
-    /// Nothing could score the task, so the lesson's quality is agreement with the baseline's answer.
+    /// Nothing could score the task, so the lesson's quality is agreement with the answer that was served.
     Agreement,
 }

@@ -9,6 +9,26 @@ mod decision;
 mod policy;
 mod goal;
 mod sketch;
+#[cfg(feature = "alloc")]
+mod baseline;
+#[cfg(feature = "alloc")]
+mod conversation;
+#[cfg(feature = "alloc")]
+mod paper;
+#[cfg(feature = "alloc")]
+mod plan;
+#[cfg(feature = "alloc")]
+mod recent;
+#[cfg(feature = "alloc")]
+mod report;
+#[cfg(feature = "alloc")]
+mod router;
+#[cfg(feature = "alloc")]
+mod routing;
+#[cfg(feature = "alloc")]
+mod tally;
+#[cfg(feature = "alloc")]
+mod why;
 
 pub use adaptive::{Estimate, Mechanisms};
 pub use goal::Goal;
@@ -17,6 +37,10 @@ pub use sketch::Sketch;
 #[cfg(feature = "alloc")]
 pub use {
     arm::{Arm, Shape},
-    decision::{Candidate, Decision, Lesson, Plan, Query, Reason, Rung, Ticket, Versus, Why},
+    decision::{Candidate, Decision, Lesson, Part, Query, Reason, Thread, Ticket, Versus, Why},
+    plan::{Plan, Rung},
     policy::{Learned, Trails},
+    report::{Comparison, Interval, Report, TypeReport},
+    router::{Choice, Recorded, Router, Shadow},
+    routing::{PolicyName, Routing},
 };

@@ -16,6 +16,9 @@ pub(crate) trait Policy {
     /// The arm at `position` is gone, and those after it have moved down.
     fn arm_removed(&mut self, position: usize, arms: &[Arm]);
 
+    /// The arm at `position` is absent for now, or is back. While absent it is never eligible.
+    fn arm_resting(&mut self, _position: usize, _resting: bool) {}
+
     /// Picks an eligible arm, of which there is at least one, and returns its position.
     /// `ticket` comes with the type and the sketch; the policy fills in the rest.
     fn choose(&mut self, contest: Contest<'_>, ticket: &mut Ticket) -> (usize, Why);

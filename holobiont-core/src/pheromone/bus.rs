@@ -5,7 +5,7 @@ use crate::Rng;
 const TIE: f64 = 1e-12;
 
 /// The pheromone bus, on which candidates compete: steps 1 and 2 of the paper's algorithm 1.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bus<S> {
     rho: f64,
     signals: S,
