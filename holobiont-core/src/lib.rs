@@ -28,6 +28,8 @@ pub mod limits;
 mod pending;
 #[cfg(feature = "alloc")]
 mod state;
+#[cfg(feature = "text")]
+mod text;
 #[cfg(feature = "alloc")]
 pub mod trace;
 

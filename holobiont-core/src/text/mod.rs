@@ -1,0 +1,12 @@
+//! The one text featuriser: [`fold`] a text, then read its [`tokens`] or its hashed [`features`].
+//!
+//! It needs no dictionary and no knowledge of the language. Only folding allocates.
+//! Hashes are saved with what was learned from them, so they must never change.
+
+mod features;
+mod fold;
+mod tokens;
+
+pub(crate) use features::{Kind, features, grams, hash, join};
+pub(crate) use fold::{ends, fold};
+pub(crate) use tokens::{Class, tokens};
