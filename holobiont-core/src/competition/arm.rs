@@ -43,6 +43,11 @@ pub struct Arm {
 }
 
 impl Arm {
+    /// Its model, if it makes one call.
+    pub(crate) fn single_call(&self) -> Option<&Text> {
+        self.only_model().filter(|_| self.shape == Shape::Single)
+    }
+
     /// The model that it calls, if it never calls another. A bare name stands for a model.
     pub(crate) fn only_model(&self) -> Option<&Text> {
         let first = self.models.first().unwrap_or(&self.name);

@@ -61,9 +61,12 @@ pub struct Ticket {
     /// The model for each of the arm's roles. Empty leaves it to the arm's own models.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cast: Vec<Text>,
-    /// Whether the task had a check, from which its first quality then came.
-    #[serde(skip_serializing_if = "core::ops::Not::not")]
-    pub checked: bool,
+    /// Present if the task had a check, from which its first quality then came: the score that passes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pass_mark: Option<f64>,
+    /// The key of a plan that stops on agreement.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<u64>,
     /// The conversation that the task is a turn of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub conversation: Option<Thread>,

@@ -18,6 +18,17 @@ impl Tally {
     /// Adds `value`, and lets the past fade so that it never outweighs `memory` values.
     pub fn add_fading(&mut self, value: f64, memory: f64) {
         self.add(value);
+        self.fade(memory);
+    }
+
+    /// Counts an event or its absence as `weight` of an observation, and lets the past fade.
+    pub fn add_share(&mut self, happened: bool, weight: f64, memory: f64) {
+        let value = if happened { weight } else { 0.0 };
+        *self = Self { count: self.count + weight, sum: self.sum + value, squares: self.squares + value };
+        self.fade(memory);
+    }
+
+    fn fade(&mut self, memory: f64) {
         if self.count > memory {
             let keep = memory / self.count;
             *self = Self { count: memory, sum: self.sum * keep, squares: self.squares * keep };

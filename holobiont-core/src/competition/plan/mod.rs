@@ -1,18 +1,27 @@
 //! Cascades and votes learn whom to ask, and when to stop.
 
+mod ladder;
+mod menu;
+mod skills;
 mod steps;
 
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
+use self::menu::Menu;
+use self::skills::{Attempt, Skills};
 pub use self::steps::{Plan, Rung};
-use super::{Arm, Estimate, Goal, Lesson, Shape, Ticket};
-use crate::{Rng, Text};
+use super::{Arm, Estimate, Goal, Lesson, Query, Shape, Ticket};
+use crate::Text;
+
+/// Unless the user sets a cost weight, the dearest choice must buy at least this much quality.
+const LEAST_PRICE: f64 = 0.05;
 
 /// What a plan has to work with.
 pub(super) struct Brief {
     /// The models that may be asked, each with what the policy expects of one call to it.
+    /// A cascade has at least one.
     pub singles: Vec<(Text, Estimate)>,
     /// Present if the task has a check.
     pub pass_mark: Option<f64>,
@@ -22,23 +31,73 @@ pub(super) struct Brief {
     pub explore: bool,
 }
 
+/// Makes plans, and learns from how they went.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Planner {}
+pub(super) struct Planner {
+    skills: Skills,
+    menu: Menu,
+}
+
+fn is_known(arms: &[Arm], model: &Text) -> bool {
+    arms.iter().any(|arm| arm.single_call() == Some(model))
+}
 
 impl Planner {
-    pub fn plan(&self, arm: &Arm, brief: &Brief, _: &mut Ticket, _: &mut Rng) -> Plan {
-        if let Shape::Vote(most) = arm.shape {
-            let model = arm.models.last().unwrap_or(&arm.name);
-            return Plan { models: alloc::vec![model.clone(); most.into()], quorum: 2, ..Plan::default() };
-        }
-        let _ = (brief.goal, brief.price, brief.explore);
-        let mut singles = brief.singles.clone();
-        singles.sort_by(|a, b| a.1.cost.total_cmp(&b.1.cost));
-        let models = singles.into_iter().map(|(model, _)| model).collect();
-        Plan { models, quorum: 2, pass_mark: brief.pass_mark, trust: Vec::new() }
+    /// The plan for a vote or a cascade.
+    pub fn plan(&self, arm: &Arm, brief: &Brief, ticket: &mut Ticket) -> Option<Plan> {
+        let offers = match arm.shape {
+            Shape::Vote(most) => menu::votes(arm.models.last().unwrap_or(&arm.name), most, brief),
+            _ if brief.pass_mark.is_some() => {
+                return Some(ladder::plan(&self.skills, &ticket.task_type, brief));
+            }
+            _ => menu::cascades(brief),
+        };
+        let (plan, key) = self.menu.pick(offers, &ticket.task_type, brief)?;
+        ticket.plan = Some(key);
+        Some(plan)
     }
 
-    pub fn learn(&mut self, _: &[Arm], _: usize, _: &Lesson) {}
+    /// Learns from an outcome of the arm at `position`. Single calls show a model's skill too.
+    pub fn learn(&mut self, arms: &[Arm], position: usize, lesson: &Lesson) {
+        let Lesson { ticket, quality, replaces, .. } = lesson;
+        if let Some(key) = ticket.plan {
+            return self.menu.learn(key, lesson);
+        }
+        let good = |score: f64| score >= ticket.pass_mark.unwrap_or(Query::PASS_MARK);
+        let (checked, truth) = match (ticket.pass_mark, replaces) {
+            (Some(_), None) => (*quality, None),
+            (Some(_), Some(_)) => (*replaces, *quality),
+            (None, None) => (None, *quality),
+            (None, Some(_)) => return,
+        };
+        let mut attempts = Vec::new();
+        let mut note = |model, cost: f64, checked: Option<f64>, truth: Option<f64>| {
+            if lesson.cost.is_some() {
+                self.skills.note_cost(&ticket.task_type, model, cost);
+            }
+            if checked.or(truth).is_some() {
+                attempts.push(Attempt { model, passed: checked.map(good), right: truth.map(good) });
+            }
+        };
+        let mut observed = replaces.is_some();
+        if let Some(model) = arms[position].single_call() {
+            note(model, lesson.cost.unwrap_or(0.0), checked, truth);
+        } else if arms[position].shape == Shape::Cascade {
+            // Its rungs were learned when they came with the cost; any later quality is feedback.
+            observed = lesson.cost.is_none();
+            for rung in lesson.rungs.iter().filter(|rung| is_known(arms, &rung.model)) {
+                note(&rung.model, rung.cost, rung.checked, quality.filter(|_| observed && rung.given));
+            }
+        }
+        match observed {
+            false if !attempts.is_empty() => self.skills.observe(&ticket.task_type, &attempts),
+            true if quality.is_some() => self.skills.correct(&ticket.task_type, &attempts),
+            _ => {}
+        }
+    }
 
-    pub fn keep_only(&mut self, _: &[Arm]) {}
+    /// Forgets the models that no longer have a single-call arm.
+    pub fn keep_only(&mut self, arms: &[Arm]) {
+        self.skills.keep_only(|model| is_known(arms, model));
+    }
 }

@@ -61,10 +61,16 @@ impl Router {
         if self.baseline_at.is_none() {
             roster::find_baseline(&self.arms, &self.routing)?;
         }
+        let pass_mark = query.pass_mark.unwrap_or(Query::PASS_MARK);
+        ensure!(
+            (0.0..=1.0).contains(&pass_mark),
+            InvalidValue,
+            "`pass_mark` must be from 0 to 1, not {pass_mark}"
+        );
         let mut ticket = Ticket {
             task_type: task_type(query.task_type)?,
             sketch: sketch(query.text, query.embedding)?,
-            checked: query.checked,
+            pass_mark: query.checked.then_some(pass_mark),
             ..Ticket::default()
         };
         let permitted = self.permitted(query)?;
@@ -123,8 +129,8 @@ impl Router {
 
     /// The single-call arms whose models a cascade may ask, with their positions.
     fn ladder<'a>(&'a self, query: &'a Query<'_>) -> impl Iterator<Item = (usize, &'a Text)> {
-        let singles = self.arms.iter().enumerate().filter(|(_, arm)| arm.shape == Shape::Single);
-        singles.filter_map(|(at, arm)| Some((at, arm.only_model()?))).filter(|&(at, model)| {
+        let singles = self.arms.iter().enumerate();
+        singles.filter_map(|(at, arm)| Some((at, arm.single_call()?))).filter(|&(at, model)| {
             match query.models {
                 Some(allowed) => allowed.contains(model),
                 None => query.forced || query.allows(at),
@@ -195,7 +201,7 @@ impl Router {
 
     /// The decision for an arm, with a plan if it is a cascade or a vote.
     fn planned(
-        &mut self,
+        &self,
         position: usize,
         mut ticket: Ticket,
         why: Why,
@@ -209,12 +215,12 @@ impl Router {
                 self.ladder(query).map(|(at, model)| (model.clone(), estimates[self.slots[at]])).collect();
             let brief = Brief {
                 singles,
-                pass_mark: query.checked.then(|| query.pass_mark.unwrap_or(Query::PASS_MARK)),
+                pass_mark: ticket.pass_mark,
                 goal: self.routing.goal(),
                 price: self.adaptive.price(),
                 explore,
             };
-            plan = Some(self.planner.plan(arm, &brief, &mut ticket, &mut self.rng));
+            plan = self.planner.plan(arm, &brief, &mut ticket);
         }
         Decision { arm: position, ticket, plan, shadow: None, why }
     }
@@ -228,9 +234,9 @@ impl Router {
         permitted: &Mask<'_>,
     ) {
         let Some(state) = &self.baseline else { return };
-        let Ticket { task_type, sketch, checked, .. } = served.ticket.clone();
+        let Ticket { task_type, sketch, pass_mark, .. } = served.ticket.clone();
         let part = Some(Part::Shadow { baseline: state.arm.clone(), beside: served.ticket.arm.clone() });
-        let mut ticket = Ticket { task_type, sketch, checked, part, ..Ticket::default() };
+        let mut ticket = Ticket { task_type, sketch, pass_mark, part, ..Ticket::default() };
         let shadow = if served.arm != baseline {
             (allows(permitted, baseline) && self.rng.unit() < Baseline::audit_rate(&self.routing))
                 .then_some(baseline)

@@ -117,17 +117,14 @@ impl Router {
     /// arm. Later rungs see only the tasks that were too hard for it.
     fn first_rung(&self, lesson: &Lesson) -> Option<(usize, Lesson)> {
         let rung = lesson.rungs.first().filter(|_| lesson.cost.is_some())?;
-        let single = |arm: &crate::competition::Arm| {
-            arm.shape == Shape::Single && arm.only_model() == Some(&rung.model)
-        };
-        let slot = self.known.iter().position(single)?;
-        let Ticket { task_type, sketch, tick, checked, .. } = lesson.ticket.clone();
+        let slot = self.known.iter().position(|arm| arm.single_call() == Some(&rung.model))?;
+        let Ticket { task_type, sketch, tick, pass_mark, .. } = lesson.ticket.clone();
         let ticket = Ticket {
             arm: self.known[slot].name.clone(),
             task_type,
             sketch,
             tick,
-            checked,
+            pass_mark,
             ..Ticket::default()
         };
         Some((slot, Lesson { ticket, quality: rung.checked, cost: Some(rung.cost), ..Lesson::default() }))

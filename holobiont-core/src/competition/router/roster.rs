@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use super::{MAX_COST, Router};
 use crate::competition::baseline::Baseline;
 use crate::competition::policy::Policy;
-use crate::competition::{Arm, Routing, Shape};
+use crate::competition::{Arm, Routing};
 use crate::error::{Result, ensure, unknown};
 use crate::{Text, limits};
 
@@ -49,7 +49,7 @@ pub(super) fn validate_each(arms: &[Arm]) -> Result<()> {
 /// The position among `arms` of the baseline, if `routing` has one.
 pub(super) fn find_baseline(arms: &[Arm], routing: &Routing) -> Result<Option<usize>> {
     let Some(name) = &routing.baseline else { return Ok(None) };
-    let of_model = |arm: &Arm| arm.shape == Shape::Single && arm.only_model() == Some(name);
+    let of_model = |arm: &Arm| arm.single_call() == Some(name);
     match arms.iter().position(|arm| arm.name == *name).or_else(|| arms.iter().position(of_model)) {
         None => Err(unknown("model or arm", name, arms.iter().map(|arm| &*arm.name)).at("`baseline`")),
         found => Ok(found),

@@ -1,0 +1,138 @@
+//! The order of a cascade whose answers are checked.
+
+use alloc::vec::Vec;
+
+use super::skills::{Errors, LEVELS, SHARE, Skills};
+use super::{Brief, LEAST_PRICE, Plan};
+
+const MAX_RUNGS: usize = 5;
+/// How many standard deviations of doubt count in a model's favour, while exploring.
+const OPTIMISM: f64 = 1.0;
+/// Under a `within` goal, a rung is always worth this much quality for the cost of a call to the best model.
+const BARGAIN: f64 = 0.5;
+/// And dearer rungs are added until the cascade beats the best model by this much.
+const MARGIN: f64 = 0.01;
+
+struct Step {
+    chances: [f64; LEVELS],
+    cost: f64,
+}
+
+impl Step {
+    fn quality(&self) -> f64 {
+        self.chances.iter().zip(SHARE).map(|(chance, share)| chance * share).sum()
+    }
+}
+
+/// Positions in the list of steps.
+type Order = heapless::Vec<usize, MAX_RUNGS>;
+
+struct Ladder {
+    steps: Vec<Step>,
+    errors: Errors,
+}
+
+impl Ladder {
+    /// The expected true quality and cost of asking in this order.
+    fn outcome(&self, order: &[usize]) -> (f64, f64) {
+        let Errors { false_pass, false_fail } = self.errors;
+        let (mut quality, mut cost) = (0.0, 0.0);
+        for (level, mut reached) in SHARE.into_iter().enumerate() {
+            let mut likeliest = 0.0;
+            for step in order.iter().map(|&at| &self.steps[at]) {
+                let right = step.chances[level];
+                cost += reached * step.cost;
+                quality += reached * right * (1.0 - false_fail);
+                reached *= right * false_fail + (1.0 - right) * (1.0 - false_pass);
+                likeliest = right.max(likeliest);
+            }
+            // If all fail, the most trusted answer is given, and the check may have wronged it.
+            let wronged = likeliest * false_fail;
+            quality += reached * wronged / (wronged + (1.0 - likeliest) * (1.0 - false_pass));
+        }
+        (quality, cost)
+    }
+
+    /// Climbs to a local maximum of quality − `price` × cost by adding, moving, replacing and dropping rungs.
+    fn improve(&self, mut order: Order, price: f64) -> Order {
+        let worth = |order: &[usize]| match self.outcome(order) {
+            _ if order.is_empty() => f64::NEG_INFINITY,
+            (quality, cost) => quality - price * cost,
+        };
+        let mut best = (worth(&order), order.clone());
+        for _ in 0..2 * MAX_RUNGS {
+            let mut consider = |candidate: &Order| {
+                let worth = worth(candidate);
+                if worth > best.0 + 1e-6 {
+                    best = (worth, candidate.clone());
+                }
+            };
+            for step in 0..self.steps.len() {
+                let rest: Order = order.iter().copied().filter(|&other| other != step).collect();
+                if rest.len() < order.len() {
+                    consider(&rest);
+                }
+                for place in 0..=rest.len() {
+                    let mut changed = rest.clone();
+                    if changed.insert(place, step).is_ok() {
+                        consider(&changed);
+                    }
+                    changed.clone_from(&rest);
+                    if let Some(rung) = changed.get_mut(place) {
+                        *rung = step;
+                        consider(&changed);
+                    }
+                }
+            }
+            if best.1 == order {
+                break;
+            }
+            order.clone_from(&best.1);
+        }
+        if order.is_empty() { Order::from_iter([0]) } else { order }
+    }
+
+    /// The cheapest order found that beats the step at `best`, however far the price must fall.
+    fn matching(&self, best: usize) -> Order {
+        let dearest = self.steps.iter().map(|step| step.cost).fold(f64::MIN_POSITIVE, f64::max);
+        let (target, least) = (self.steps[best].quality() + MARGIN, LEAST_PRICE / dearest);
+        let (mut order, mut price) = (Order::new(), BARGAIN / self.steps[best].cost.max(dearest / 100.0));
+        loop {
+            order = self.improve(order, price.min(f64::MAX));
+            if self.outcome(&order).0 >= target || price <= least {
+                return order;
+            }
+            price = (price.min(f64::MAX) * 0.7).max(least);
+        }
+    }
+}
+
+pub(super) fn plan(skills: &Skills, task_type: &str, brief: &Brief) -> Plan {
+    let optimism = if brief.explore { OPTIMISM } else { 0.0 };
+    let step = |(model, seen): &(_, crate::competition::Estimate), optimism| Step {
+        chances: skills.chances(task_type, model, optimism),
+        cost: skills.cost(task_type, model).unwrap_or(seen.cost),
+    };
+    let steps = brief.singles.iter().map(|single| step(single, optimism)).collect();
+    let ladder = Ladder { steps, errors: skills.errors() };
+    let order = if brief.goal.tolerance().is_some() && brief.goal.mean_cost.is_none() {
+        // The policy spends the tolerance, in choosing among arms. A cascade that also spent it would
+        // lower the best quality on offer, and with it the bar.
+        let rank = |at: usize| (skills.skill(&brief.singles[at].0, optimism), ladder.steps[at].cost);
+        let by_rank =
+            |a: &usize, b: &usize| rank(*a).partial_cmp(&rank(*b)).unwrap_or(core::cmp::Ordering::Equal);
+        ladder.matching((0..ladder.steps.len()).max_by(by_rank).unwrap_or(0))
+    } else {
+        ladder.improve(Order::new(), brief.price)
+    };
+    let odds = |&at: &usize| {
+        let quality = step(&brief.singles[at], 0.0).quality();
+        quality / (1.0 - quality)
+    };
+    Plan {
+        models: order.iter().map(|&at| brief.singles[at].0.clone()).collect(),
+        quorum: 2,
+        pass_mark: brief.pass_mark,
+        trust: order.iter().map(odds).collect(),
+    }
+}
