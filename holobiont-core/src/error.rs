@@ -81,6 +81,13 @@ codes! {
     Internal = 99 "internal",
 }
 
+impl Code {
+    /// Whether a task that stopped for this reason met one of the caller's own constraints.
+    pub fn is_cap(self) -> bool {
+        matches!(self, Self::BudgetExhausted | Self::TaskCapReached | Self::DeadlinePassed)
+    }
+}
+
 /// A stable code, and a message that names the cause.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Error {

@@ -15,6 +15,28 @@ mod rng;
 pub use rng::Rng;
 
 #[cfg(feature = "alloc")]
+mod answer;
+#[cfg(feature = "alloc")]
+mod budget;
+#[cfg(feature = "alloc")]
+mod colony;
+#[cfg(feature = "alloc")]
+mod config;
+#[cfg(feature = "alloc")]
+mod experience;
+#[cfg(feature = "alloc")]
+mod firewall;
+#[cfg(feature = "alloc")]
+mod queen;
+#[cfg(feature = "alloc")]
+mod species;
+#[cfg(feature = "alloc")]
+mod step;
+#[cfg(feature = "alloc")]
+mod task;
+#[cfg(feature = "alloc")]
+mod verdict;
+#[cfg(feature = "alloc")]
 mod call;
 #[cfg(feature = "alloc")]
 mod error;
@@ -39,6 +61,13 @@ pub use {
     error::{Code, Error, Result},
     id::Id,
     json::Json,
+    budget::Spend,
+    colony::{Colony, Host, Input, ModelStatus, Output, Status, WorkId},
+    config::{Budget, Config, Judges, Mechanisms, Model, Period, TaskBudget},
+    experience::{Fossil, Phase},
+    species::{Mode, Species, Stage, StopIf},
+    state::frame::verify_state,
+    task::{CallRecord, Outcome, Scorer, Task},
 };
 
 /// Immutable text that is cheap to clone: names, prompts and replies are shared, never copied.

@@ -25,3 +25,5 @@ pub const STAGES: usize = 16;
 pub const MODELS: usize = 64;
 /// Species in a colony, the built-in ones included.
 pub const SPECIES: usize = 32;
+/// Bytes in the prompts of one stage.
+pub const PROMPT_BYTES: usize = 1 << 20;

@@ -49,3 +49,10 @@ impl Failure {
         Self { kind, message: message.into(), ..Self::default() }
     }
 }
+
+impl FailureKind {
+    /// Whether the provider may charge for the attempt, though it did not say so.
+    pub(crate) fn is_billed(self) -> bool {
+        matches!(self, Self::Interrupted | Self::Timeout)
+    }
+}

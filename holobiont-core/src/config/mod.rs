@@ -105,6 +105,9 @@ impl Config {
             ("`budget.cost`", self.budget.cost.is_some()),
             ("`task_budget.cost`", self.task_budget.cost.is_some()),
         ];
+        self.routing
+            .money_goal()
+            .map_or(Ok(()), |field| self.require_prices(&alloc::format!("`routing.{field}`")))?;
         in_money.into_iter().filter(|(_, set)| *set).try_for_each(|(field, _)| self.require_prices(field))
     }
 

@@ -52,7 +52,12 @@ pub(crate) fn seal(content: Content, body: &impl Serialize) -> Vec<u8> {
     frame
 }
 
-pub(crate) fn open<T: DeserializeOwned>(content: Content, frame: &[u8]) -> Result<T> {
+/// Says what intact saved state holds, such as "a colony", without reading its body.
+pub fn verify_state(frame: &[u8]) -> Result<&'static str> {
+    unseal(frame).map(|(tag, _)| Content::describe(tag))
+}
+
+fn unseal(frame: &[u8]) -> Result<(u8, &[u8])> {
     let ours = frame.iter().zip(MAGIC).all(|(byte, magic)| byte == magic);
     ensure!(ours, DamagedState, "this is not state that Holobiont saved");
     let cut_short = || error!(DamagedState, "the saved state is cut short, at {} bytes", frame.len());
@@ -70,6 +75,11 @@ pub(crate) fn open<T: DeserializeOwned>(content: Content, frame: &[u8]) -> Resul
     }
     let intact = crc32fast::hash(covered) == u32::from_le_bytes(*checksum);
     ensure!(intact, DamagedState, "the saved state is damaged: its checksum does not match");
+    Ok((tag, body))
+}
+
+pub(crate) fn open<T: DeserializeOwned>(content: Content, frame: &[u8]) -> Result<T> {
+    let (tag, body) = unseal(frame)?;
     ensure!(
         tag == content as u8,
         DamagedState,

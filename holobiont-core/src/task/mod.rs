@@ -93,6 +93,11 @@ impl Task {
         turns.find(|text| !text.is_empty()).map_or("", |text| text)
     }
 
+    /// Whether it hands a model the results of tools that the caller ran.
+    pub(crate) fn is_in_tool_loop(&self) -> bool {
+        self.text.is_empty() && self.messages.last().is_some_and(|last| last.role == crate::Speaker::Tool)
+    }
+
     pub(crate) fn allows(&self, model: &str) -> bool {
         self.allow.as_ref().is_none_or(|allowed| allowed.iter().any(|name| **name == *model))
     }

@@ -45,6 +45,8 @@ pub struct CallRecord {
     pub latency_ms: u64,
     /// Whether it belongs to a challenger's shadow run.
     pub shadow: bool,
+    /// Whether this model stood in for one that failed.
+    pub stand_in: bool,
     /// Whether an identical call of another task paid for it, so that it is not in the totals.
     pub shared: bool,
     /// How it failed, if it did.

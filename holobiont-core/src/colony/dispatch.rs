@@ -1,0 +1,264 @@
+//! A call's way out: into its model's lane, past the gate and the budgets, to the host.
+
+use alloc::string::String;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use serde_json::json;
+
+use super::clock::Timer;
+use super::job::Job;
+use super::shared::Record;
+use super::work::{Call, CallState, Flight, Work};
+use super::{Colony, Output, WorkId};
+use crate::budget::{Amount, Caps, Hold};
+use crate::error::error;
+use crate::firewall::Key;
+use crate::step::{Length, Purpose, Step, Terms};
+use crate::trace::Kind;
+use crate::{Model, Request, Task};
+
+/// What a deterministic model is sampled at when a stage needs independent draws from it.
+const SAMPLING_TEMPERATURE: f64 = 0.7;
+/// How long after its time-out a hold is taken to be that of a dead process.
+const HOLD_GRACE_MS: u64 = 60_000;
+/// How long calls wait for other processes' holds while the journal shows no sign of life.
+const OUTBID_PATIENCE_MS: u64 = 10_000;
+/// Keeps the sum of a time-out and any time within range.
+const LONGEST_TIMEOUT_MS: u64 = 1 << 40;
+
+/// Whether a call fits a budget.
+enum Fit {
+    Now,
+    /// Only if calls in flight use less than they reserved.
+    Perhaps,
+    Never,
+}
+
+fn fit(caps: Caps, spent: Amount, held: Amount, next: Amount) -> Fit {
+    match (caps.allow(spent + held + next), caps.allow(spent + next)) {
+        (true, _) => Fit::Now,
+        (false, true) => Fit::Perhaps,
+        (false, false) => Fit::Never,
+    }
+}
+
+/// Sets what depends on the model that takes the request.
+pub(super) fn tailor(request: &mut Request, terms: Terms, task: &Task, model: &Model, seed: u32) {
+    request.max_tokens = match terms.length {
+        Length::Exactly(limit) => limit,
+        Length::AtLeast(limit) => limit.max(model.max_tokens),
+    };
+    let asked = task.temperature.filter(|_| *request.role != *"judge").or(model.temperature);
+    request.temperature =
+        if terms.resample && asked == Some(0.0) { Some(SAMPLING_TEMPERATURE) } else { asked };
+    request.seed = if request.temperature == Some(0.0) { 0 } else { seed };
+}
+
+impl Colony {
+    pub(super) fn order_call(&mut self, job: &mut Job, step: Step, mut request: Request, terms: Terms) {
+        if let Ok(model) = self.config.model(&request.model) {
+            // Some servers take only 31 bits.
+            let seed = (self.rng.bits() >> 33) as u32;
+            tailor(&mut request, terms, &job.brief.task, &self.config.models[model], seed);
+        }
+        let attempt = job.attempt();
+        if step.purpose == Purpose::Draft && (step.index, step.round) == (0, 0) {
+            self.trace.emit(Kind::SpeciesOrchestrate, || {
+                json!({"species": attempt.genome.name, "role": request.role, "model": request.model, "shadow": step.shadow})
+            });
+        }
+        let call = Call {
+            request: Arc::new(request),
+            terms: Terms { replaceable: terms.replaceable && !step.shadow, ..terms },
+            species: attempt.species,
+            state: CallState::Loose,
+            failures: 0,
+            abandoned: Vec::new(),
+            leads: None,
+            followers: Vec::new(),
+        };
+        self.open_call(job, step, call);
+    }
+
+    pub(super) fn open_call(&mut self, job: &mut Job, step: Step, call: Call) {
+        let key = self.work.insert(Work { job: job.key, step, expires_at: None, call: Some(call) });
+        job.open.push(key);
+        self.loose.push_back(key);
+    }
+
+    pub(super) fn call(&mut self, key: Key) -> &mut Call {
+        self.work[key].call.as_mut().expect("only calls take lanes")
+    }
+
+    /// Puts a loose call in its model's lane, unless it has a better place to go.
+    pub(super) fn place(&mut self, job: &mut Job, key: Key) {
+        if matches!(self.call(key).state, CallState::Served(_)) {
+            return self.served(job, key);
+        }
+        let request = self.call(key).request.clone();
+        let lane = match self.config.model(&request.model) {
+            Ok(model) => self.lane_of[model],
+            Err(error) => return self.give_up(job, key, error),
+        };
+        let (now, Self { lanes, .. }) = (self.clock.steady, &*self);
+        if let Some(error) = lanes[lane].health.down(now) {
+            return self.give_up(job, key, error.clone());
+        }
+        let opens_too_late = job.deadline.is_some_and(|deadline| deadline <= lanes[lane].gate.opens_at());
+        if (opens_too_late || lanes[lane].is_avoided(now)) && self.fail_over(job, key, false) {
+            return;
+        }
+        if !self.follow(key, &request) {
+            let call = self.call(key);
+            call.state = CallState::Waiting { lane };
+            let species = call.species;
+            self.lanes[lane].queue.push(species, (job.id.serial, key));
+        }
+    }
+
+    /// Has every call that waits for a model look for its place again.
+    pub(super) fn reconsider(&mut self, lane: usize) {
+        for key in self.lanes[lane].queue.drain().collect::<Vec<_>>() {
+            self.call(key).state = CallState::Loose;
+            self.loose.push_back(key);
+        }
+    }
+
+    /// Commensalism: joins an identical deterministic call, or else lets later ones join this.
+    fn follow(&mut self, key: Key, request: &Request) -> bool {
+        let may_share =
+            self.config.mechanisms.commensalism && request.temperature == Some(0.0) && !request.stream;
+        if !may_share || self.call(key).leads.is_some() {
+            return false;
+        }
+        let mut hasher = crc32fast::Hasher::new();
+        let turns = request.messages.iter().map(|message| &message.content);
+        [&request.model, &request.system]
+            .into_iter()
+            .chain(turns)
+            .for_each(|text| hasher.update(text.as_bytes()));
+        let hash = hasher.finalize();
+        let leader = *self.leaders.entry(hash).or_insert(key);
+        if leader == key {
+            self.call(key).leads = Some(hash);
+            return false;
+        }
+        let is_identical = *self.call(leader).request == *request;
+        if is_identical {
+            self.call(leader).followers.push(key);
+            self.call(key).state = CallState::Following;
+        }
+        is_identical
+    }
+
+    /// The colony's caps, and what counts against them.
+    pub(super) fn colony_caps(&self) -> (Caps, Amount) {
+        let budget = &self.config.budget;
+        let caps = Caps::new(budget.calls, budget.tokens, budget.cost);
+        let spent = if caps.are_none() {
+            Amount::default()
+        } else {
+            self.shared.ledger.spent(budget.per, self.clock.wall)
+        };
+        (caps, spent)
+    }
+
+    /// Deals with one call at the head of a lane, and tells whether there was one that could be dealt with.
+    pub(super) fn dispatch(&mut self) -> bool {
+        let (mechanisms, now) = (self.config.mechanisms, self.clock.steady);
+        let outbid_since = self.outbid_since.take();
+        for lane in 0..self.lanes.len() {
+            let (gate, queue) = (&self.lanes[lane].gate, &self.lanes[lane].queue);
+            if queue.waiting() == 0 || gate.next_opening(mechanisms.backpressure).is_none_or(|at| at > now) {
+                continue;
+            }
+            let next = queue.next(mechanisms.bulkheads).expect("a call is waiting");
+            let mut is_dealt_with = false;
+            self.for_work(next.call, |colony, job| {
+                is_dealt_with = colony.try_to_start(job, next.call, lane, outbid_since)
+            });
+            if is_dealt_with {
+                if let Some(species) = next.held_back {
+                    let (species, model) = (&self.roster.genomes[species].name, &self.lanes[lane].model.name);
+                    self.trace.emit(
+                        Kind::Ecology,
+                        || json!({"pattern": "amensalism", "species": species, "model": model}),
+                    );
+                }
+                return true;
+            }
+        }
+        false
+    }
+
+    fn try_to_start(&mut self, job: &mut Job, key: Key, lane: usize, outbid_since: Option<u64>) -> bool {
+        let request = self.call(key).request.clone();
+        let most = self.lanes[lane].most(&request);
+        let (caps, spent) = self.colony_caps();
+        let held = self.shared.ledger.held();
+        let refusal = match (fit(job.brief.caps, job.spent, job.held, most), fit(caps, spent, held, most)) {
+            (Fit::Never, _) => error!(
+                TaskCapReached,
+                "the task reached its cap: {}",
+                job.brief.caps.explain(job.spent, most)
+            ),
+            (_, Fit::Never) => {
+                error!(BudgetExhausted, "the colony's budget is used up: {}", caps.explain(spent, most))
+            }
+            (Fit::Perhaps, _) => {
+                self.leave_lane(job, key).state = CallState::Starved;
+                return true;
+            }
+            (Fit::Now, Fit::Now) => {
+                self.launch(job, key, lane, most);
+                return true;
+            }
+            (Fit::Now, Fit::Perhaps) => {
+                if self.lanes.iter().any(|lane| lane.gate.in_flight() > 0) {
+                    return false;
+                }
+                let since = *self.outbid_since.insert(outbid_since.unwrap_or(self.clock.steady));
+                if self.clock.steady - since < OUTBID_PATIENCE_MS {
+                    return false;
+                }
+                error!(
+                    BudgetExhausted,
+                    "the colony's budget is used up or held by other processes: {}",
+                    caps.explain(spent + held, most)
+                )
+            }
+        };
+        self.fail(job, key, refusal);
+        true
+    }
+
+    pub(super) fn leave_lane(&mut self, job: &Job, key: Key) -> &mut Call {
+        let call = self.work[key].call.as_mut().expect("only calls take lanes");
+        if let CallState::Waiting { lane } = call.state {
+            self.lanes[lane].queue.remove(call.species, (job.id.serial, key));
+            call.state = CallState::Loose;
+        }
+        call
+    }
+
+    fn launch(&mut self, job: &mut Job, key: Key, lane: usize, held: Amount) {
+        let (now, timeout) = (self.clock.steady, self.lanes[lane].model.timeout_ms.min(LONGEST_TIMEOUT_MS));
+        self.last_hold.serial += 1;
+        let (hold, made_at) = (self.last_hold, self.clock.wall);
+        self.commit(Record::Reserved(
+            hold,
+            Hold { amount: held, made_at, lapses_at: made_at + timeout + HOLD_GRACE_MS },
+        ));
+        job.held += held;
+        let permit = self.lanes[lane].gate.start(now);
+        let call = self.leave_lane(job, key);
+        call.state = CallState::Flying(Flight { lane, permit, hold, held, streamed: String::new() });
+        let (request, species) = (call.request.clone(), call.species);
+        self.lanes[lane].queue.started(species);
+        self.work[key].expires_at = Some(now + timeout);
+        self.timers.insert((now + timeout, Timer::Expiry(key)));
+        job.has_streamed &= !request.stream;
+        self.outputs.push_back(Output::Call { id: WorkId(key), task: job.id, request });
+    }
+}

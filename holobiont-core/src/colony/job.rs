@@ -1,0 +1,173 @@
+//! A task on its way through the colony.
+
+use alloc::collections::BTreeMap;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use serde::{Deserialize, Serialize};
+
+use crate::budget::{Amount, Caps};
+use crate::competition::{Ticket, Why};
+use crate::experience::{Entrant, TraitSet};
+use crate::firewall::Key;
+use crate::species::{Answer, Blueprint, Genome, Protein, Setting};
+use crate::step::{Fact, Purpose, Step};
+use crate::verdict::{Scoring, Seat, Verdict};
+use crate::{CallRecord, Config, Id, Task, TaskBudget, Text};
+
+/// All that chance and learning decide about a task, which they do once, when it starts.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Spawned {
+    /// The swarm whose answer is served, and then the shadow if there is one.
+    pub swarms: Vec<Hatchling>,
+    pub why: Why,
+    pub nonce: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Hatchling {
+    pub ticket: Ticket,
+    pub blueprint: Blueprint,
+    pub traits: TraitSet,
+    pub entrant: Option<Entrant>,
+    pub panel: Vec<Seat>,
+    pub fingerprint: Option<u32>,
+}
+
+/// How a step ended, and what was paid for it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Note {
+    pub fact: Fact,
+    pub record: Option<CallRecord>,
+}
+
+/// One swarm's run.
+#[derive(Debug)]
+pub(super) struct Attempt {
+    pub species: usize,
+    pub genome: Arc<Genome>,
+    pub protein: Protein,
+    pub progress: Progress,
+    pub answer: Option<Answer>,
+    pub started: u64,
+    pub latency_ms: u64,
+    /// Whether a call went to another model than the blueprint's.
+    pub had_stand_in: bool,
+}
+
+#[derive(Debug)]
+pub(super) enum Progress {
+    Answering,
+    Scoring(Scoring),
+    Scored(Verdict),
+}
+
+impl Attempt {
+    pub fn verdict(&self) -> Option<&Verdict> {
+        match &self.progress {
+            Progress::Scored(verdict) => Some(verdict),
+            Progress::Answering | Progress::Scoring(_) => None,
+        }
+    }
+}
+
+/// What stays the same from a task's start to its end.
+#[derive(Debug)]
+pub(super) struct Brief {
+    pub task: Task,
+    pub spawned: Spawned,
+    pub caps: Caps,
+    pub tool_rounds: u16,
+    pub pass_mark: f64,
+}
+
+impl Brief {
+    /// The setting of the served swarm (0) or of the shadow (1).
+    pub fn setting<'a>(&'a self, swarm: usize, genome: &'a Genome) -> Setting<'a> {
+        Setting {
+            task: &self.task,
+            genome,
+            blueprint: &self.spawned.swarms[swarm].blueprint,
+            pass_mark: self.pass_mark,
+            tool_rounds: self.tool_rounds,
+            stream: self.task.stream && swarm == 0,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Job {
+    pub id: Id,
+    /// Its own place in the colony's pool.
+    pub key: Key,
+    pub brief: Brief,
+    pub deadline: Option<u64>,
+    /// The line in which it waits to start.
+    pub line: usize,
+    /// One for each of the spawned swarms that has begun. The last is the one at work.
+    pub attempts: Vec<Attempt>,
+    /// What an earlier life of this task found out.
+    pub notes: BTreeMap<Step, Note>,
+    /// The calls, checks and tools that it waits for.
+    pub open: Vec<Key>,
+    pub spent: Amount,
+    pub held: Amount,
+    pub log: Vec<CallRecord>,
+    /// Whether the reader has been given text of the answering call.
+    pub has_streamed: bool,
+    /// What the answering call had streamed when it broke off, and its model.
+    pub torn: Option<(Text, Text)>,
+    pub is_announced: bool,
+    pub is_ready: bool,
+    /// Feedback that came before the end.
+    pub feedback: Option<f64>,
+}
+
+impl Job {
+    pub fn new(id: Id, task: Task, line: usize, config: &Config, now: u64) -> Self {
+        let budget = task.budget.or(config.task_budget).or(TaskBudget::DEFAULT);
+        let brief = Brief {
+            task,
+            spawned: Spawned::default(),
+            caps: Caps::new(budget.calls, budget.tokens, budget.cost),
+            tool_rounds: budget.tool_rounds.unwrap_or(u16::MAX),
+            pass_mark: config.pass_mark,
+        };
+        Self {
+            id,
+            key: 0,
+            brief,
+            deadline: budget.deadline_ms.map(|span| now.saturating_add(span)),
+            line,
+            attempts: Vec::new(),
+            notes: BTreeMap::new(),
+            open: Vec::new(),
+            spent: Amount::default(),
+            held: Amount::default(),
+            log: Vec::new(),
+            has_streamed: false,
+            torn: None,
+            is_announced: false,
+            is_ready: false,
+            feedback: None,
+        }
+    }
+
+    pub fn attempt(&mut self) -> &mut Attempt {
+        self.attempts.last_mut().expect("a task with work to do has started")
+    }
+
+    pub fn absorb(&mut self, step: Step, fact: Fact) {
+        let swarm = usize::from(step.shadow);
+        let attempt = &mut self.attempts[swarm];
+        match (&mut attempt.progress, step.purpose) {
+            (Progress::Answering, Purpose::Draft | Purpose::DraftCheck | Purpose::Tool) => {
+                attempt.protein.absorb(self.brief.setting(swarm, &attempt.genome), step, fact);
+            }
+            (Progress::Scoring(scoring), _) => {
+                scoring.absorb(step, fact, attempt.answer.as_ref().map_or("", |answer| &answer.text));
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,305 @@
+//! The state machine that takes each task through the pipeline. Only this module knows the order.
+//!
+//! | a task is | in |
+//! |---|---|
+//! | checked, queued and admitted | `intake` |
+//! | given a swarm | `spawn` |
+//! | answered and scored | `progress` |
+//! | learned from | `ending` |
+//!
+//! Its calls go out through `dispatch`, and come back through `replies` or `recovery`.
+
+mod blocking;
+mod clock;
+mod dispatch;
+mod ending;
+mod intake;
+mod io;
+mod job;
+mod persist;
+mod progress;
+mod recovery;
+mod replies;
+mod roster;
+mod shared;
+mod spawn;
+mod status;
+mod work;
+
+use alloc::boxed::Box;
+use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
+use alloc::vec::Vec;
+
+use serde_json::json;
+
+pub use self::blocking::Host;
+use self::clock::{Clock, Timer};
+pub use self::io::{Input, Output, WorkId};
+use self::job::Job;
+use self::roster::Roster;
+use self::shared::{Record, Shared};
+pub use self::status::{ModelStatus, Status};
+use self::work::{Lane, Work};
+use crate::competition::{Recorded, Router};
+use crate::error::{Result, ensure, error};
+use crate::firewall::{Key, Pool};
+use crate::queen::Queen;
+use crate::species::Protein;
+use crate::step::{Need, Step};
+use crate::trace::{Kind, Trace};
+use crate::{Config, Id, Model, Rng, Text};
+
+/// Routes tasks to swarms, runs them, scores the answers and learns. It does no I/O itself.
+///
+/// [`run`](Self::run) is the short way in. A host that makes calls side by side drives it instead:
+///
+/// 1. Tell it something: [`submit`](Self::submit) a task, or [`handle`](Self::handle) an [`Input`].
+/// 2. [`poll`](Self::poll) until there is no more, and do as each [`Output`] says.
+/// 3. Wait for the next thing to happen, but no longer than [`deadline`](Self::deadline).
+///
+/// `now` is the host's time in milliseconds since 1970. It may jump either way. The same seed and
+/// inputs give the same outputs, on every target.
+#[derive(Debug)]
+pub struct Colony {
+    config: Config,
+    roster: Roster,
+    shared: Shared,
+    /// Records that the host has yet to take; `None` until it asks for a journal.
+    journal: Option<Vec<Record>>,
+    queen: Queen,
+    rng: Rng,
+    clock: Clock,
+    timers: BTreeSet<(u64, Timer)>,
+    trace: Trace,
+    outputs: VecDeque<Output>,
+
+    last_task: Id,
+    jobs: Pool<Box<Job>>,
+    by_serial: BTreeMap<u64, Key>,
+    /// The keys of resumable tasks that this process is working on.
+    claimed: BTreeSet<Text>,
+    /// Tasks yet to start: a line for each species that tasks name, and a last for those that name none.
+    lines: Vec<BTreeMap<u64, Key>>,
+    queued: usize,
+    /// Tasks that have news to act on.
+    ready: VecDeque<Key>,
+
+    work: Pool<Work>,
+    /// Calls on their way to a lane.
+    loose: VecDeque<Key>,
+    lanes: Vec<Lane>,
+    /// Each of the config's models' position in `lanes`.
+    lane_of: Vec<usize>,
+    /// Deterministic calls that identical ones may join, by a hash of the request.
+    leaders: BTreeMap<u32, Key>,
+    last_hold: Id,
+    /// Since when calls have waited for other processes to settle theirs.
+    outbid_since: Option<u64>,
+
+    spare_proteins: Vec<Protein>,
+    needs: Vec<(Step, Need)>,
+    eligible: Vec<bool>,
+}
+
+impl Colony {
+    /// A colony that knows nothing yet. `instance` goes into its ids, so give each colony a random one.
+    pub fn new(config: Config, instance: u64) -> Result<Self> {
+        let roster = Roster::new(&config)?;
+        let router = Router::new(roster.arms.clone(), config.routing.clone(), config.seed, instance);
+        let mut colony = Self {
+            shared: Shared::new(router.map_err(|error| error.at("`routing`"))?),
+            journal: None,
+            queen: Queen::default(),
+            rng: Rng::new(config.seed).fork(1),
+            clock: Clock::default(),
+            timers: BTreeSet::new(),
+            trace: Trace::default(),
+            outputs: VecDeque::new(),
+            last_task: Id { instance, serial: 0 },
+            jobs: Pool::default(),
+            by_serial: BTreeMap::new(),
+            claimed: BTreeSet::new(),
+            lines: alloc::vec![BTreeMap::new(); roster.genomes.len() + 1],
+            queued: 0,
+            ready: VecDeque::new(),
+            work: Pool::default(),
+            loose: VecDeque::new(),
+            lanes: Vec::new(),
+            lane_of: Vec::new(),
+            leaders: BTreeMap::new(),
+            last_hold: Id { instance, serial: 0 },
+            outbid_since: None,
+            spare_proteins: Vec::new(),
+            needs: Vec::new(),
+            eligible: Vec::new(),
+            config,
+            roster,
+        };
+        colony.open_lanes();
+        Ok(colony)
+    }
+
+    /// Takes in something that happened. Input that comes late or twice is ignored.
+    pub fn handle(&mut self, now: u64, input: Input) {
+        // The input goes before the timers: a reply that waited out a suspension is still a reply.
+        self.set_clock(now);
+        match input {
+            Input::Reply(id, reply) => self.for_work(id.0, |colony, job| colony.replied(job, id.0, reply)),
+            Input::Chunk(id, text) => self.for_work(id.0, |colony, job| colony.streamed(job, id.0, text)),
+            Input::Failed(id, failure) => {
+                self.for_work(id.0, |colony, job| colony.failed(job, id.0, failure))
+            }
+            Input::Checked(id, result) => {
+                self.for_work(id.0, |colony, job| colony.checked(job, id.0, result))
+            }
+            Input::ToolResult(id, result) => {
+                self.for_work(id.0, |colony, job| colony.tool_ran(job, id.0, result))
+            }
+            Input::Cancel(id) => {
+                if let Some(key) = self.running(id) {
+                    self.interrupt(key, error!(Cancelled, "the task was cancelled"));
+                }
+            }
+            Input::Tick => {}
+        }
+    }
+
+    /// The next thing for the host to do or to know, until there is none.
+    pub fn poll(&mut self) -> Option<Output> {
+        loop {
+            if let Some(output) = self.trace.pop().map(Output::Event).or_else(|| self.outputs.pop_front()) {
+                return Some(output);
+            }
+            if let Some(key) = self.ready.pop_front() {
+                self.progress(key);
+            } else if let Some(key) = self.loose.pop_front() {
+                self.for_work(key, |colony, job| colony.place(job, key));
+            } else if !(self.fire_timer() || self.dispatch() || self.admit()) {
+                return None;
+            }
+        }
+    }
+
+    /// Scores a finished task, now or days later. It replaces any score that the task had.
+    ///
+    /// Returns `false`, and changes nothing, if the task has had feedback already.
+    pub fn feedback(&mut self, now: u64, id: Id, quality: f64) -> Result<bool> {
+        ensure!(
+            (0.0..=1.0).contains(&quality),
+            InvalidValue,
+            "`quality` must be a number from 0 to 1, not {quality}"
+        );
+        self.set_clock(now);
+        if let Some(key) = self.running(id) {
+            let early = &mut self.jobs[key].feedback;
+            let is_first = early.is_none();
+            early.get_or_insert(quality);
+            return Ok(is_first);
+        }
+        let is_first = self.shared.pending.get(id)?.is_some();
+        if is_first {
+            self.count_feedback(id, quality);
+        }
+        Ok(is_first)
+    }
+
+    /// Learns from outcomes that were recorded earlier. If one is refused, none is learned.
+    pub fn warm_start(&mut self, outcomes: &[Recorded]) -> Result<()> {
+        self.trace.task = None;
+        for lesson in self.shared.router.lessons(outcomes)? {
+            self.commit(Record::Taught(lesson.into()));
+        }
+        Ok(())
+    }
+
+    /// Stops or resumes exploring, shadow runs and the trials of mutants. Learning goes on.
+    pub fn freeze(&mut self, frozen: bool) {
+        self.commit(Record::Frozen(frozen));
+    }
+
+    /// Makes these the models. What was learned of one is kept under its name, even while it is left out.
+    /// Calls in flight finish, and those that wait for a model that is gone move to another.
+    pub fn set_models(&mut self, models: Vec<Model>) -> Result<()> {
+        let config = Config { models, ..self.config.clone() };
+        let roster = Roster::new(&config)?;
+        self.shared.router.set_arms(roster.arms.clone())?;
+        (self.config, self.roster) = (config, roster);
+        self.open_lanes();
+        Ok(())
+    }
+
+    /// Stops the queen's heartbeat, to study succession. Running tasks go on; new ones wait for an heir.
+    pub fn kill_queen(&mut self, now: u64) {
+        self.set_clock(now);
+        self.queen.is_alive = false;
+        self.trace.emit(Kind::QueenDeathInjected, || json!({"queen": self.queen.name}));
+    }
+
+    /// Turns [`Output::Event`] on or off. While it is off, tracing costs nothing.
+    pub fn listen(&mut self, on: bool) {
+        self.trace.listen(on);
+    }
+
+    fn open_lanes(&mut self) {
+        for lane in &mut self.lanes {
+            lane.is_listed = self.config.models.iter().any(|model| model.name == lane.model.name);
+        }
+        self.lane_of.clear();
+        for (model, &tariff) in self.config.models.iter().zip(&self.roster.tariffs) {
+            let is_spare =
+                |lane: &Lane| !lane.is_listed && lane.gate.in_flight() == 0 && lane.queue.waiting() == 0;
+            let position =
+                if let Some(known) = self.lanes.iter().position(|lane| lane.model.name == model.name) {
+                    let lane = &mut self.lanes[known];
+                    lane.gate.set_concurrency(model.concurrency);
+                    (lane.model, lane.tariff) = (model.clone(), tariff);
+                    known
+                } else if let Some(spare) = self.lanes.iter().position(is_spare) {
+                    self.lanes[spare] = Lane::new(model.clone(), tariff);
+                    spare
+                } else {
+                    self.lanes.push(Lane::new(model.clone(), tariff));
+                    self.lanes.len() - 1
+                };
+            self.lane_of.push(position);
+        }
+        (0..self.lanes.len()).for_each(|lane| self.reconsider(lane));
+    }
+
+    fn running(&self, id: Id) -> Option<Key> {
+        self.by_serial.get(&id.serial).copied().filter(|_| id.instance == self.last_task.instance)
+    }
+
+    /// Acts on a piece of work, if it is still wanted, with its task in hand.
+    fn for_work(&mut self, work: Key, act: impl FnOnce(&mut Self, &mut Job)) {
+        let Some(key) = self.work.get(work).map(|work| work.job) else { return };
+        let mut job = self.jobs.lend(key).expect("work ends with its task");
+        self.trace.task = Some(job.id);
+        act(self, &mut job);
+        self.jobs.give_back(key, job);
+    }
+
+    fn commit(&mut self, record: Record) {
+        if let Some(journal) = &mut self.journal {
+            journal.push(record.clone());
+        }
+        self.apply(record);
+    }
+
+    fn apply(&mut self, record: Record) {
+        self.shared.apply(record, &self.config, &mut self.trace);
+        self.consolidate();
+    }
+
+    fn consolidate(&mut self) {
+        if self.queen.is_alive && !self.shared.engrams.unconsolidated.is_empty() {
+            self.shared.consolidate(&self.config, &mut self.trace);
+        }
+    }
+
+    fn count_feedback(&mut self, id: Id, quality: f64) {
+        self.trace.task = Some(id);
+        self.trace.emit(Kind::Feedback, || json!({"quality": quality}));
+        self.commit(Record::Feedback(id, quality));
+    }
+}

@@ -1,0 +1,119 @@
+//! Snapshots and the journal.
+
+use alloc::borrow::Cow;
+use alloc::vec::Vec;
+
+use serde::{Deserialize, Serialize};
+
+use super::Colony;
+use super::shared::{Record, Shared};
+use crate::queen::Queen;
+use crate::state::frame::{self, Content};
+use crate::{Config, Id, Result, Rng, Task};
+
+#[derive(Serialize, Deserialize)]
+struct Snapshot<'a> {
+    shared: Cow<'a, Shared>,
+    queen: Queen,
+    rng: Rng,
+    last_task: Id,
+    last_hold: Id,
+}
+
+impl Colony {
+    /// All that the colony has learned and spent, the ids that wait for feedback, and the tasks that
+    /// have a [`key`](Task::key). Only those bring any text into it.
+    pub fn save(&self) -> Vec<u8> {
+        let Self { shared, queen, rng, last_task, last_hold, .. } = self;
+        let snapshot = Snapshot {
+            shared: Cow::Borrowed(shared),
+            queen: queen.clone(),
+            rng: rng.clone(),
+            last_task: *last_task,
+            last_hold: *last_hold,
+        };
+        frame::seal(Content::Colony, &snapshot)
+    }
+
+    /// The colony that [`save`](Self::save) gave these bytes, under today's `config`. It goes on to make
+    /// the choices that it would have made.
+    pub fn load(config: Config, instance: u64, bytes: &[u8]) -> Result<Self> {
+        let mut colony = Self::new(config, instance)?;
+        let snapshot: Snapshot<'_> = frame::open(Content::Colony, bytes)?;
+        (colony.queen, colony.rng) = (snapshot.queen.clone(), snapshot.rng.clone());
+        colony.adopt(snapshot)?;
+        Ok(colony)
+    }
+
+    /// Replaces the shared state by what another process saved. Running tasks go on, and records that
+    /// the host has not taken yet still count.
+    pub fn restore(&mut self, snapshot: &[u8]) -> Result<()> {
+        self.adopt(frame::open(Content::Colony, snapshot)?)?;
+        // The snapshot's random stream is the other process's.
+        self.shared.router.reseed(self.rng.bits());
+        self.replay(self.journal.clone().unwrap_or_default());
+        Ok(())
+    }
+
+    fn adopt(&mut self, snapshot: Snapshot<'_>) -> Result<()> {
+        let mut shared = snapshot.shared.into_owned();
+        shared.router.reopen(self.config.routing.clone(), self.config.seed, self.last_task.instance)?;
+        shared.router.set_arms(self.roster.arms.clone())?;
+        self.shared = shared;
+        for (own, saved) in
+            [(&mut self.last_task, snapshot.last_task), (&mut self.last_hold, snapshot.last_hold)]
+        {
+            if own.instance == saved.instance {
+                own.serial = own.serial.max(saved.serial.min(u64::MAX / 2));
+            }
+        }
+        self.replay(Vec::new());
+        Ok(())
+    }
+
+    /// Starts the journal, as one of the processes that share a store. Each gives a different `replica`
+    /// number, so that they do not explore in step.
+    ///
+    /// From now on the host takes the journal after draining [`poll`](Self::poll), and stores it before
+    /// it acts on those outputs. If it also [`merge`](Self::merge)s the others' batches first, in the
+    /// same transaction, all processes keep to one budget.
+    pub fn join(&mut self, replica: u64) {
+        self.journal.get_or_insert_default();
+        self.rng = self.rng.fork(replica);
+        self.shared.router.reseed(replica);
+    }
+
+    /// All that has changed since the last batch, if anything has.
+    pub fn take_journal(&mut self) -> Option<Vec<u8>> {
+        let records = self.journal.as_mut().filter(|records| !records.is_empty())?;
+        Some(frame::seal(Content::Journal, &core::mem::take(records)))
+    }
+
+    /// Takes in a batch that this colony's state does not hold yet: each once, in the store's order.
+    pub fn merge(&mut self, batch: &[u8]) -> Result<()> {
+        let records = frame::open(Content::Journal, batch)?;
+        self.outbid_since = None;
+        self.replay(records);
+        Ok(())
+    }
+
+    /// Applies records whose events are in another trace already.
+    fn replay(&mut self, records: Vec<Record>) {
+        let trace = core::mem::take(&mut self.trace);
+        self.consolidate();
+        records.into_iter().for_each(|record| self.apply(record));
+        self.trace = trace;
+    }
+
+    /// The tasks that are saved under a key, finished or not. Submit one again to go on with it.
+    pub fn resumable(&self) -> impl Iterator<Item = &Task> {
+        self.shared.resumable.values().map(|resumable| &resumable.task)
+    }
+
+    /// Forgets the text, replies and outcome that are saved under `key`.
+    pub fn release(&mut self, key: &str) {
+        if self.shared.resumable.contains_key(key) {
+            self.commit(Record::Released(key.into()));
+        }
+    }
+}

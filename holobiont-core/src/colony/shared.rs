@@ -1,0 +1,169 @@
+//! The state that all of a colony's processes share. It changes only by [`Record`]s, so the same
+//! records in the same order leave every process knowing the same.
+
+use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::job::{Note, Spawned};
+use crate::budget::{Amount, Hold, Ledger};
+use crate::competition::{Lesson, Router};
+use crate::experience::{Engrams, Episode, Fossils, Lineages, Monitor, Phase, Traits, Troubles};
+use crate::pending::Pending;
+use crate::step::Step;
+use crate::trace::{Kind, Trace};
+use crate::verdict::{Audit, Trust};
+use crate::{Config, Id, Outcome, Task, Text};
+
+/// One change, and one entry of the journal.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Record {
+    Reserved(Id, Hold),
+    Settled(Id, Amount),
+    /// A task ended. Without an episode it takes feedback and teaches nothing.
+    Ended(Id, Option<Box<Episode>>),
+    Feedback(Id, f64),
+    /// From a shadow run or a warm start.
+    Taught(Box<Lesson>),
+    Audited(Text, Audit),
+    Frozen(bool),
+    /// The life of a task with a key. Only these records hold text.
+    Opened(Text, Box<Resumable>),
+    Noted(Text, Step, Box<Note>),
+    Closed(Text, Box<Outcome>),
+    Released(Text),
+}
+
+/// All that is needed to go on with a task, or to hand over its outcome again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Resumable {
+    pub task: Task,
+    pub spawned: Spawned,
+    pub notes: Vec<(Step, Note)>,
+    pub outcome: Option<Outcome>,
+}
+
+/// A finished task that may yet get feedback.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Awaiting {
+    episode: Option<Box<Episode>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Shared {
+    pub router: Router,
+    pub ledger: Ledger,
+    pub pending: Pending<Awaiting>,
+    pub engrams: Engrams,
+    pub fossils: Fossils,
+    pub lineages: Lineages,
+    pub traits: Traits,
+    pub monitor: Monitor,
+    pub trust: Trust,
+    pub resumable: BTreeMap<Text, Resumable>,
+}
+
+impl Shared {
+    pub fn new(router: Router) -> Self {
+        Self {
+            router,
+            ledger: Ledger::default(),
+            pending: Pending::default(),
+            engrams: Engrams::default(),
+            fossils: Fossils::default(),
+            lineages: Lineages::default(),
+            traits: Traits::default(),
+            monitor: Monitor::default(),
+            trust: Trust::default(),
+            resumable: BTreeMap::new(),
+        }
+    }
+
+    pub fn apply(&mut self, record: Record, config: &Config, trace: &mut Trace) {
+        match record {
+            Record::Reserved(id, hold) => self.ledger.reserve(id, hold),
+            Record::Settled(id, used) => self.ledger.settle(id, used),
+            Record::Ended(id, episode) => {
+                self.engrams.unconsolidated.extend(episode.as_deref().cloned());
+                self.pending.insert(id, Awaiting { episode }, config.routing.max_pending);
+            }
+            Record::Feedback(id, quality) => {
+                let episode = self.pending.take(id).ok().flatten().and_then(|awaiting| awaiting.episode);
+                self.engrams
+                    .unconsolidated
+                    .extend(episode.map(|episode| rescored(*episode, quality, config)));
+            }
+            // A lesson is checked before it is recorded, and a refused one changes nothing.
+            Record::Taught(lesson) => drop(self.router.learn(&lesson, trace)),
+            Record::Audited(judge, audit) => self.trust.record(&judge, audit),
+            Record::Frozen(frozen) => self.router.freeze(frozen),
+            Record::Opened(key, resumable) => drop(self.resumable.insert(key, *resumable)),
+            Record::Noted(key, step, note) => {
+                if let Some(resumable) = self.resumable.get_mut(&key) {
+                    resumable.notes.push((step, *note));
+                }
+            }
+            Record::Closed(key, outcome) => {
+                if let Some(resumable) = self.resumable.get_mut(&key) {
+                    (resumable.notes, resumable.outcome) = (Vec::new(), Some(*outcome));
+                }
+            }
+            Record::Released(key) => drop(self.resumable.remove(&key)),
+        }
+    }
+
+    /// The queen's work: moves episodes from the fast store into the trails and all else that is slow.
+    pub fn consolidate(&mut self, config: &Config, trace: &mut Trace) {
+        while let Some(episode) = self.engrams.unconsolidated.pop_front() {
+            let Ok(learned) = self.router.learn(&episode.lesson, trace) else { continue };
+            let (lesson, mechanisms) = (&episode.lesson, config.mechanisms);
+            if mechanisms.drift_monitor && lesson.cost.is_some() {
+                self.monitor.saw_task(&lesson.ticket, trace);
+            }
+            if mechanisms.drift_monitor && learned.drift {
+                trace.emit(
+                    Kind::DriftCheck,
+                    || json!({"of": "outcomes", "swarm": lesson.ticket.arm, "drift": true}),
+                );
+                self.monitor.unsettle(trace);
+            }
+            if mechanisms.traits {
+                self.traits.observe(&lesson.ticket.task_type, episode.troubles);
+            }
+            if let Some(quality) = lesson.quality {
+                self.fossilise(&episode, quality, config, trace);
+            }
+        }
+    }
+
+    fn fossilise(&mut self, episode: &Episode, quality: f64, config: &Config, trace: &mut Trace) {
+        let ticket = &episode.lesson.ticket;
+        if let Some(fingerprint) = episode.fingerprint {
+            self.engrams.note(fingerprint, &ticket.arm, quality < config.pass_mark);
+        }
+        if episode.lesson.replaces.is_some() {
+            return;
+        }
+        self.monitor.saw_score(trace);
+        self.fossils.precipitate(episode, quality);
+        trace.emit(Kind::FossilRecord, || json!(self.fossils.recent.back()));
+        if episode.mutable_stages > 0 && config.mechanisms.mutation {
+            self.lineages.observe(episode, quality, self.monitor.phase == Phase::Statary, trace);
+        }
+    }
+}
+
+/// The episode again, with only what feedback adds to it.
+fn rescored(episode: Episode, quality: f64, config: &Config) -> Episode {
+    let replaces = episode.lesson.quality;
+    let was_wrong = replaces.is_none().then_some(quality < config.pass_mark);
+    Episode {
+        lesson: Lesson { quality: Some(quality), replaces, cost: None, latency_ms: None, ..episode.lesson },
+        troubles: Troubles { was_wrong, ..Troubles::default() },
+        ..episode
+    }
+}

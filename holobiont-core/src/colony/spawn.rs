@@ -1,0 +1,300 @@
+//! The competition for a task, and the spawning of its winner.
+
+use alloc::vec::Vec;
+
+use serde_json::json;
+
+use super::Colony;
+use super::job::{Brief, Hatchling, Job, Spawned};
+use super::roster::{ModelSet, Swarm};
+use super::shared::{Record, Resumable};
+use crate::budget::{Amount, most_input_tokens};
+use crate::competition::{Decision, Plan, PolicyName, Query, Reason, Shape};
+use crate::error::{Result, ensure, error};
+use crate::experience::{Phase, TraitSet};
+use crate::firewall::Key;
+use crate::species::Blueprint;
+use crate::trace::Kind;
+use crate::verdict::Seat;
+use crate::{Mode, Model, Task, Text};
+
+/// Drops the swarms that `keep` does not, unless that would leave none. Tells whether any was kept.
+fn prefer(eligible: &mut [bool], keep: impl Fn(usize) -> bool) -> bool {
+    let any = (0..eligible.len()).any(|at| eligible[at] && keep(at));
+    if any {
+        eligible.iter_mut().enumerate().for_each(|(at, is_eligible)| *is_eligible = *is_eligible && keep(at));
+    }
+    any
+}
+
+impl Colony {
+    pub(super) fn start(&mut self, key: Key) {
+        let mut job = self.jobs.lend(key).expect("a queued task is in the pool");
+        self.trace.task = Some(job.id);
+        self.trace.emit(Kind::TaskStart, || json!({"type": job.brief.task.type_name()}));
+        self.trace.emit(Kind::Phase, || json!({"phase": self.shared.monitor.phase}));
+        let started = self.resume_or_spawn(&mut job).and_then(|()| self.begin_attempt(&mut job));
+        self.jobs.give_back(key, job);
+        match started {
+            Ok(()) => self.progress(key),
+            Err(error) => self.interrupt(key, error),
+        }
+    }
+
+    fn resume_or_spawn(&mut self, job: &mut Job) -> Result<()> {
+        let key = job.brief.task.key.clone();
+        let earlier = key.as_ref().and_then(|key| self.shared.resumable.get(key));
+        if let Some(earlier) = earlier.filter(|earlier| self.can_run(&earlier.spawned)) {
+            job.brief.spawned = earlier.spawned.clone();
+            job.notes = earlier.notes.iter().cloned().collect();
+            return Ok(());
+        }
+        job.brief.spawned = self.spawn(&job.brief)?;
+        if let Some(key) = key {
+            let Brief { task, spawned, .. } = &job.brief;
+            let resumable =
+                Resumable { task: task.clone(), spawned: spawned.clone(), notes: Vec::new(), outcome: None };
+            self.commit(Record::Opened(key, resumable.into()));
+        }
+        Ok(())
+    }
+
+    /// Whether swarms that were spawned under an earlier config still fit this one's species.
+    fn can_run(&self, spawned: &Spawned) -> bool {
+        let fits = |Hatchling { blueprint, panel, .. }: &Hatchling| {
+            let stages =
+                self.roster.species(&blueprint.species).map(|at| self.roster.genomes[at].stages.len());
+            let has_models = blueprint.plan.as_ref().is_none_or(|plan| !plan.models.is_empty());
+            stages == Ok(blueprint.cast.len()) && has_models && panel.len() <= crate::limits::FAN_OUT
+        };
+        matches!(spawned.swarms.len(), 1 | 2) && spawned.swarms.iter().all(fits)
+    }
+
+    fn models_where(&self, holds: impl Fn(usize, &Model) -> bool) -> ModelSet {
+        self.config
+            .models
+            .iter()
+            .enumerate()
+            .fold(0, |set, (at, model)| set | ModelSet::from(holds(at, model)) << at)
+    }
+
+    fn names_of(&self, set: ModelSet) -> impl Iterator<Item = &Text> {
+        self.config
+            .models
+            .iter()
+            .enumerate()
+            .filter(move |(at, _)| set >> at & 1 == 1)
+            .map(|(_, model)| &model.name)
+    }
+
+    /// The test of whether a swarm may take `task` at all. At least one passes.
+    pub(super) fn candidates(&self, task: &Task) -> Result<impl Fn(&Swarm) -> bool> {
+        let named = task.species.as_ref().map(|name| self.roster.species(name)).transpose()?;
+        let forbidden = self.models_where(|_, model| !task.allows(&model.name));
+        let can_answer = self.models_where(|_, model| model.answers) & !forbidden != 0;
+        ensure!(can_answer, InvalidTask, "`allow` names no model that answers tasks");
+        let is_entered =
+            move |swarm: &Swarm| named.map_or(swarm.competes, |species| swarm.species == species);
+        // Sampling a call again would run its tools again.
+        let uses_tools = !task.tools.is_empty();
+        let can_carry =
+            move |swarm: &Swarm| !uses_tools || self.roster.genomes[swarm.species].ends_in_one_call();
+        let is_candidate =
+            move |swarm: &Swarm| is_entered(swarm) && can_carry(swarm) && swarm.models & forbidden == 0;
+        if self.roster.swarms.iter().any(is_candidate) {
+            Ok(is_candidate)
+        } else if self.roster.swarms.iter().any(|swarm| is_entered(swarm) && can_carry(swarm)) {
+            Err(error!(
+                InvalidTask,
+                "every species that could take the task needs a model that `allow` leaves out"
+            ))
+        } else {
+            Err(error!(
+                InvalidTask,
+                "a vote or a cascade cannot carry `tools`, since it would run them more than once"
+            ))
+        }
+    }
+
+    fn spawn(&mut self, brief: &Brief) -> Result<Spawned> {
+        let task = &brief.task;
+        let mut eligible = core::mem::take(&mut self.eligible);
+        eligible.clear();
+        eligible.extend(self.roster.swarms.iter().map(self.candidates(task)?));
+        let usable = self.narrow(brief, &mut eligible);
+        let fingerprint = self.fingerprint(task);
+        let is_free =
+            self.config.routing.policy == PolicyName::Adaptive && self.config.routing.baseline.is_none();
+        let is_blind = is_free && !self.shared.router.has_signal();
+        if is_blind {
+            // The first model's single call comes first in the roster.
+            let first = eligible.iter().position(|&is_eligible| is_eligible);
+            prefer(&mut eligible, |at| Some(at) == first);
+        } else if let Some(fingerprint) = fingerprint.filter(|_| is_free && task.conversation.is_none()) {
+            let failed: Vec<&Text> = self.shared.engrams.failed_by(fingerprint).collect();
+            prefer(&mut eligible, |at| !failed.contains(&&self.roster.arms[at].name));
+        }
+        let is_restricted = usable.count_ones() as usize != self.config.models.len();
+        let models: Option<Vec<Text>> =
+            (is_restricted || is_blind).then(|| self.names_of(usable).cloned().collect());
+        let query = Query {
+            task_type: task.type_name(),
+            text: task.question(),
+            embedding: task.embedding.as_deref(),
+            conversation: task.conversation.as_deref(),
+            eligible: Some(&eligible),
+            forced: task.species.is_some(),
+            checked: task.check,
+            unrepeatable: !task.tools.is_empty() || task.is_in_tool_loop(),
+            models: models.as_deref(),
+            pass_mark: Some(self.config.pass_mark),
+        };
+        let decision = self.shared.router.decide(&query, &mut self.trace);
+        self.eligible = eligible;
+        let mut decision = decision?;
+        if is_blind && task.species.is_none() {
+            decision.why.reason = Reason::NotLearning;
+        }
+        let panel = self.panel(task, &decision);
+        let (why, shadow) = (core::mem::take(&mut decision.why), decision.shadow.take());
+        let shadow = shadow.map(|shadow| {
+            let panel =
+                panel.iter().filter(|seat| seat.counts).map(|seat| Seat { audited: false, ..seat.clone() });
+            self.hatch(task, *shadow, usable, panel.collect(), None)
+        });
+        let served = self.hatch(task, decision, usable, panel, fingerprint);
+        Ok(Spawned {
+            swarms: [served].into_iter().chain(shadow).collect(),
+            why,
+            nonce: self.rng.bits() as u32,
+        })
+    }
+
+    /// Narrows the field to the swarms that suit the task and the moment. Returns the models that it may use.
+    fn narrow(&self, brief: &Brief, eligible: &mut [bool]) -> ModelSet {
+        let (task, swarms, now) = (&brief.task, &self.roster.swarms, self.clock.steady);
+        let mut usable = self.models_where(|_, model| task.allows(&model.name));
+        let answering = self.models_where(|_, model| model.answers);
+        if self.config.mechanisms.failover {
+            let well = usable & self.models_where(|at, _| !self.lanes[self.lane_of[at]].is_avoided(now));
+            if well != usable
+                && well & answering != 0
+                && prefer(eligible, |at| swarms[at].models & !well == 0)
+            {
+                usable = well;
+            }
+        }
+        if (usable & answering).count_ones() < 2 {
+            prefer(eligible, |at| swarms[at].shape != Shape::Cascade);
+        }
+        if !task.tools.is_empty()
+            || task.is_in_tool_loop()
+            || (task.stream && !self.config.stream_any_species)
+        {
+            prefer(eligible, |at| matches!(swarms[at].shape, Shape::Single | Shape::Graph(1)));
+        }
+        self.prefer_affordable(brief, eligible);
+        usable
+    }
+
+    /// A swarm that the caps would stop halfway spends the most for the least.
+    fn prefer_affordable(&self, brief: &Brief, eligible: &mut [bool]) {
+        let (task, swarms) = (&brief.task, &self.roster.swarms);
+        let (caps, spent) = self.colony_caps();
+        let input = most_input_tokens(task.bytes(), task.messages.len() + 1, false);
+        let most = |model: usize| {
+            self.roster.tariffs[model]
+                .most(input, task.max_tokens.unwrap_or(self.config.models[model].max_tokens))
+        };
+        let fits = |amount: Amount| brief.caps.allow(amount) && caps.allow(spent + amount);
+        // A species uses well under what it reserves, so beyond the first call only the count is held against it.
+        let too_dear = self.models_where(|model, _| !fits(most(model)));
+        let is_affordable = |swarm: &Swarm| {
+            swarm.models & too_dear == 0 && fits(Amount { calls: swarm.calls, ..Amount::default() })
+        };
+        if too_dear != 0 || !fits(Amount { calls: self.roster.most_calls, ..Amount::default() }) {
+            prefer(eligible, |at| is_affordable(&swarms[at]));
+        }
+    }
+
+    /// A hash of the task, if some model would answer it the same way twice.
+    fn fingerprint(&self, task: &Task) -> Option<u32> {
+        let can_repeat = self.config.models.iter().any(|model| is_deterministic(task, model));
+        (can_repeat && self.config.mechanisms.engrams && task.tools.is_empty()).then(|| {
+            let mut hasher = crc32fast::Hasher::new();
+            let history = task.messages.iter().map(|message| &message.content);
+            task.system
+                .iter()
+                .chain(history)
+                .chain([&task.text])
+                .for_each(|text| hasher.update(text.as_bytes()));
+            hasher.finalize()
+        })
+    }
+
+    fn panel(&mut self, task: &Task, decision: &Decision) -> Vec<Seat> {
+        let judges = &self.config.judges;
+        if judges.models.is_empty() || task.check || task.expected.is_some() {
+            return Vec::new();
+        }
+        if self.shared.monitor.phase == Phase::Statary && !self.shared.router.worth_judging(decision) {
+            return Vec::new();
+        }
+        let audits = judges.audit.unwrap_or(self.config.routing.policy != PolicyName::Paper);
+        let allowed = judges.models.iter().filter(|model| task.allows(model));
+        self.shared.trust.panel(allowed, judges.panel, audits, &mut self.rng)
+    }
+
+    /// Copies the winner's genome into a blueprint, with its models, traits and mutations.
+    fn hatch(
+        &mut self,
+        task: &Task,
+        decision: Decision,
+        usable: ModelSet,
+        panel: Vec<Seat>,
+        fingerprint: Option<u32>,
+    ) -> Hatchling {
+        let Decision { arm, ticket, plan, .. } = decision;
+        let (swarm, mechanisms) = (&self.roster.swarms[arm], self.config.mechanisms);
+        let genome = &self.roster.genomes[swarm.species];
+        let mut cast = swarm.cast.clone();
+        for ((model, chosen), gene) in cast.iter_mut().zip(&ticket.cast).zip(&genome.stages) {
+            if gene.stage.model.is_none() && self.names_of(usable).any(|name| name == chosen) {
+                *model = chosen.clone();
+            }
+        }
+        let climbs = genome.stages.iter().any(|gene| gene.stage.mode == Mode::Cascade);
+        let plan = plan.or_else(|| climbs.then(|| self.cheapest_first(task, usable)));
+        // What is compared with a baseline must stay as it was measured, and a conversation's prompt as it was cached.
+        let may_vary = self.config.routing.baseline.is_none() && task.conversation.is_none();
+        let mut traits = TraitSet::default();
+        if may_vary && mechanisms.traits {
+            traits = self.shared.traits.express(&ticket.task_type, &mut self.rng);
+        }
+        let (mut directives, mut entrant) = (Vec::new(), None);
+        if genome.stages.len() > 1 && mechanisms.mutation {
+            let may_try = may_vary && !self.shared.router.frozen();
+            (directives, entrant) = self.shared.lineages.express(&ticket.arm, may_try, &mut self.rng);
+        }
+        let mut blueprint = Blueprint { species: genome.name.clone(), cast, plan, directives, preface: None };
+        if !traits.is_empty() {
+            self.trace
+                .emit(Kind::TraitActivation, || json!({"type": ticket.task_type, "traits": traits.names()}));
+            blueprint.preface = Some(traits.preface());
+        }
+        let repeats = swarm.shape == Shape::Single
+            && swarm.models & !self.models_where(|_, model| is_deterministic(task, model)) == 0;
+        Hatchling { ticket, blueprint, traits, entrant, panel, fingerprint: fingerprint.filter(|_| repeats) }
+    }
+
+    /// The plan of a cascade that is one stage among others, and so has no outcomes of its own to learn from.
+    fn cheapest_first(&self, task: &Task, usable: ModelSet) -> Plan {
+        let models = self.roster.by_price.iter().filter(|&&model| usable >> model & 1 == 1);
+        let models = models.map(|&model| self.config.models[model].name.clone()).collect();
+        Plan { models, quorum: 2, pass_mark: task.check.then_some(self.config.pass_mark), ..Plan::default() }
+    }
+}
+
+fn is_deterministic(task: &Task, model: &Model) -> bool {
+    task.temperature.or(model.temperature) == Some(0.0)
+}

@@ -1,0 +1,110 @@
+//! What can be seen of a colony from outside.
+
+use alloc::vec::Vec;
+
+use serde::{Deserialize, Serialize};
+
+use super::Colony;
+use crate::competition::{Report, Trails};
+use crate::{Config, Error, Fossil, Phase, Spend, Text};
+
+/// A colony at one moment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Status {
+    /// Tasks that have started and not ended.
+    pub running: usize,
+    /// Tasks that have yet to start.
+    pub queued: usize,
+    /// Model calls that the host has.
+    pub calls_in_flight: usize,
+    /// By all processes, in the budget's period.
+    pub spent: Spend,
+    /// The most that calls in flight may add to that.
+    pub reserved: Spend,
+    /// Whether costs are dollars. If not, they are tokens, weighted by each model's size.
+    pub priced: bool,
+    /// False until some answer has been scored.
+    pub learning: bool,
+    /// Whether it has settled.
+    pub phase: Phase,
+    /// `None` while the queen is dead.
+    pub queen: Option<Text>,
+    /// Beats that queens have emitted.
+    pub heartbeats: u64,
+    /// Queens that have followed the first.
+    pub successions: u64,
+    /// Fossils ever left.
+    pub fossil_count: u64,
+    /// Judges whose verdicts do not count, because they passed planted wrong answers.
+    pub distrusted_judges: Vec<Text>,
+    /// In the config's order.
+    pub models: Vec<ModelStatus>,
+}
+
+/// The way to one model at one moment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ModelStatus {
+    /// The colony's name for it.
+    pub name: Text,
+    /// How many calls it may have at once.
+    pub window: u32,
+    /// How many it has.
+    pub in_flight: u32,
+    /// How many wait for it.
+    pub waiting: usize,
+    /// What is left of its cool-down.
+    pub cooling_ms: u64,
+    /// Why it is set aside, if it is.
+    pub down: Option<Error>,
+}
+
+impl Colony {
+    /// How things stand.
+    pub fn status(&self) -> Status {
+        let now = self.clock.steady;
+        let models = self.lane_of.iter().map(|&lane| &self.lanes[lane]).map(|lane| ModelStatus {
+            name: lane.model.name.clone(),
+            window: lane.gate.window(),
+            in_flight: lane.gate.in_flight(),
+            waiting: lane.queue.waiting(),
+            cooling_ms: lane.gate.opens_at().saturating_sub(now),
+            down: lane.health.down(now).cloned(),
+        });
+        Status {
+            running: self.by_serial.len() - self.queued,
+            queued: self.queued,
+            calls_in_flight: self.lanes.iter().map(|lane| lane.gate.in_flight() as usize).sum(),
+            spent: self.shared.ledger.spent(self.config.budget.per, self.clock.wall).into(),
+            reserved: self.shared.ledger.held().into(),
+            priced: self.roster.tariffs[0].in_dollars,
+            learning: self.shared.router.has_signal(),
+            phase: self.shared.monitor.phase,
+            queen: self.queen.is_alive.then(|| self.queen.name.clone()),
+            heartbeats: self.queen.heartbeats,
+            successions: self.queen.successions,
+            fossil_count: self.shared.fossils.count,
+            distrusted_judges: self.shared.trust.distrusted().cloned().collect(),
+            models: models.collect(),
+        }
+    }
+
+    /// What has been served, and how that compares with the baseline.
+    pub fn report(&self) -> Report {
+        self.shared.router.report()
+    }
+
+    /// The trails at the three scales.
+    pub fn trails(&self) -> Trails {
+        self.shared.router.trails()
+    }
+
+    /// The latest fossils, oldest first.
+    pub fn fossils(&self) -> impl Iterator<Item = &Fossil> {
+        self.shared.fossils.recent.iter()
+    }
+
+    /// Its settings.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+}

@@ -1,0 +1,147 @@
+//! Mutation: a swarm that has got worse breeds a mutant, which is kept only if it beats its parent.
+//!
+//! A mutation adds one line to one stage's prompt. It cannot add a call or touch a constraint.
+
+use alloc::collections::{BTreeMap, VecDeque};
+use alloc::vec::Vec;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::Episode;
+use super::tally::Tally;
+use crate::trace::{Kind, Trace};
+use crate::{Rng, Text};
+
+/// A swarm mutates when this many of its latest fossils average under this share of its history.
+const FOSSILS: usize = 10;
+const DECLINE: f64 = 0.8;
+/// The trial is looked at after every task, so a win takes a wider margin than one test would need.
+const WINNING_Z: f64 = 2.6;
+const LOSING_Z: f64 = -1.0;
+const FEWEST_TRIALS: f64 = 8.0;
+const MOST_TRIALS: f64 = 40.0;
+/// A mutant that is better only by being much dearer has not won.
+const DEAREST: f64 = 1.25;
+
+const DIRECTIVES: [&str; 5] = [
+    "Before you write, restate to yourself exactly what is asked and in what form.",
+    "Recompute every figure and retrace every step instead of trusting it.",
+    "Test your result on one ordinary case and one extreme case.",
+    "Be brief: leave out whatever the task does not need.",
+    "Look for the likeliest mistake on tasks like this one, and rule it out.",
+];
+
+/// A task's part in a trial.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Entrant {
+    trial: u32,
+    is_mutant: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Trial {
+    mutation: (u8, Text),
+    /// The parent's, then the mutant's.
+    quality: [Tally; 2],
+    cost: [Tally; 2],
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Lineage {
+    history: Tally,
+    latest: VecDeque<f64>,
+    /// The mutations that won, at most one for a stage.
+    kept: BTreeMap<u8, Text>,
+    trials: u32,
+    trial: Option<Trial>,
+}
+
+/// By swarm.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Lineages(BTreeMap<Text, Lineage>);
+
+impl Lineages {
+    /// The mutations for one task of `swarm`. During a trial a coin decides between parent and mutant.
+    pub fn express(&self, swarm: &str, may_try: bool, rng: &mut Rng) -> (Vec<(u8, Text)>, Option<Entrant>) {
+        let Some(lineage) = self.0.get(swarm) else { return (Vec::new(), None) };
+        let mut mutations = lineage.kept.clone();
+        let entrant = lineage.trial.as_ref().filter(|_| may_try).map(|trial| {
+            let is_mutant = rng.below(2) == 1;
+            mutations.extend(is_mutant.then(|| trial.mutation.clone()));
+            Entrant { trial: lineage.trials, is_mutant }
+        });
+        (mutations.into_iter().collect(), entrant)
+    }
+
+    pub fn observe(&mut self, episode: &Episode, quality: f64, may_mutate: bool, trace: &mut Trace) {
+        let swarm = &episode.lesson.ticket.arm;
+        let lineage = self.0.entry(swarm.clone()).or_default();
+        match (&mut lineage.trial, episode.entrant) {
+            (Some(trial), Some(entrant)) if entrant.trial == lineage.trials => {
+                trial.quality[usize::from(entrant.is_mutant)].add(quality);
+                trial.cost[usize::from(entrant.is_mutant)].add(episode.cost);
+                lineage.judge_trial(swarm, trace);
+            }
+            (None, None) => {
+                lineage.history.add(quality);
+                lineage.latest.push_front(quality);
+                lineage.latest.truncate(FOSSILS);
+                if may_mutate && lineage.has_declined() {
+                    lineage.breed(swarm, episode.mutable_stages, trace);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Lineage {
+    fn has_declined(&self) -> bool {
+        self.latest.len() == FOSSILS
+            && self.latest.iter().sum::<f64>() / (FOSSILS as f64) < DECLINE * self.history.mean()
+    }
+
+    /// Tries every directive on the last stage, then on the one before, and so on. No chance is
+    /// involved, so that every process that reads the journal breeds the same mutant.
+    fn breed(&mut self, swarm: &str, stages: u8, trace: &mut Trace) {
+        let (sweep, directive) =
+            (self.trials as usize / DIRECTIVES.len(), self.trials as usize % DIRECTIVES.len());
+        let stage = stages - 1 - (sweep % usize::from(stages)) as u8;
+        let mutation = (stage, Text::from(DIRECTIVES[directive]));
+        trace.emit(
+            Kind::Mutation,
+            || json!({"swarm": swarm, "event": "born", "stage": stage, "directive": mutation.1}),
+        );
+        self.trials = self.trials.wrapping_add(1);
+        self.latest.clear();
+        self.trial = Some(Trial { mutation, quality: Default::default(), cost: Default::default() });
+    }
+
+    fn judge_trial(&mut self, swarm: &str, trace: &mut Trace) {
+        let Some(Trial { mutation, quality: [parent, mutant], cost }) = self.trial.clone() else { return };
+        let trials = parent.count.min(mutant.count);
+        let z = (mutant.mean() - parent.mean())
+            / libm::sqrt(mutant.variance_of_mean() + parent.variance_of_mean());
+        let wins = z > WINNING_Z && cost[1].mean() <= DEAREST * cost[0].mean();
+        if trials < FEWEST_TRIALS || !(wins || z < LOSING_Z || trials >= MOST_TRIALS) {
+            return;
+        }
+        self.trial = None;
+        let (parent, mutant) = (parent.mean(), mutant.mean());
+        if wins {
+            trace.emit(
+                Kind::Ecology,
+                || json!({"pattern": "predation", "swarm": swarm, "parent": parent, "mutant": mutant}),
+            );
+            self.kept.insert(mutation.0, mutation.1);
+        } else {
+            trace.emit(
+                Kind::Mutation,
+                || json!({"swarm": swarm, "event": "discarded", "parent": parent, "mutant": mutant}),
+            );
+        }
+    }
+}

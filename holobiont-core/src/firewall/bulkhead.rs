@@ -1,0 +1,74 @@
+//! The calls that wait for one model, in a compartment for each species.
+
+use alloc::collections::BTreeSet;
+use alloc::vec::Vec;
+
+use super::Key;
+
+/// A call's place in line: its task's age first, so that tasks finish before others begin.
+pub(crate) type Place = (u64, Key);
+
+#[derive(Debug, Default)]
+struct Compartment {
+    waiting: BTreeSet<Place>,
+    in_flight: usize,
+}
+
+/// A species' quota is an even share of the model's window. What others leave unused it may take.
+#[derive(Debug, Default)]
+pub(crate) struct Bulkheads {
+    by_species: Vec<Compartment>,
+    waiting: usize,
+}
+
+/// The call to start next.
+pub(crate) struct Next {
+    pub call: Key,
+    /// A species that has an older call waiting, but holds more of the window already.
+    pub held_back: Option<usize>,
+}
+
+impl Bulkheads {
+    pub fn push(&mut self, species: usize, place: Place) {
+        if self.by_species.len() <= species {
+            self.by_species.resize_with(species + 1, Compartment::default);
+        }
+        self.waiting += usize::from(self.by_species[species].waiting.insert(place));
+    }
+
+    pub fn remove(&mut self, species: usize, place: Place) {
+        self.waiting -= usize::from(self.by_species[species].waiting.remove(&place));
+    }
+
+    pub fn started(&mut self, species: usize) {
+        self.by_species[species].in_flight += 1;
+    }
+
+    pub fn ended(&mut self, species: usize) {
+        self.by_species[species].in_flight -= 1;
+    }
+
+    /// Without `quotas`, simply the oldest.
+    pub fn next(&self, quotas: bool) -> Option<Next> {
+        let compartments = self.by_species.iter().enumerate();
+        let heads =
+            compartments.filter_map(|(species, own)| Some((own.in_flight, *own.waiting.first()?, species)));
+        let oldest = heads.clone().min_by_key(|(_, place, _)| *place)?;
+        let chosen = if quotas { heads.min()? } else { oldest };
+        Some(Next { call: chosen.1.1, held_back: (chosen != oldest).then_some(oldest.2) })
+    }
+
+    /// Empties every compartment.
+    pub fn drain(&mut self) -> impl Iterator<Item = Key> {
+        self.waiting = 0;
+        self.by_species.iter_mut().flat_map(|own| core::mem::take(&mut own.waiting)).map(|(_, call)| call)
+    }
+
+    pub fn waiting(&self) -> usize {
+        self.waiting
+    }
+
+    pub fn waiting_of(&self, species: usize) -> usize {
+        self.by_species.get(species).map_or(0, |own| own.waiting.len())
+    }
+}

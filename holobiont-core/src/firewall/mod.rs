@@ -1,0 +1,11 @@
+//! What keeps one model's or one species' trouble from spreading.
+
+mod bulkhead;
+mod gate;
+mod health;
+mod pool;
+
+pub(crate) use bulkhead::Bulkheads;
+pub(crate) use gate::{Gate, Permit, Setback};
+pub(crate) use health::{Health, describe};
+pub(crate) use pool::{Key, Pool};

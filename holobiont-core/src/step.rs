@@ -1,0 +1,81 @@
+//! How the stages that wait on the host talk to the colony: they state a need, and are told a fact.
+//!
+//! What a task needs next follows from the facts so far and from nothing else. So an interrupted
+//! task is resumed by running it again and answering each step from the record.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Reply, Request, Text, ToolCall};
+
+/// What a step is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Purpose {
+    /// A stage's call.
+    Draft,
+    /// The check of a draft, within a species.
+    DraftCheck,
+    /// A tool that the answering call asked for.
+    Tool,
+    /// The check of the answer.
+    Check,
+    /// A judge's verdict on the answer.
+    Judge,
+    /// A judge's verdict on a planted wrong answer.
+    Audit,
+}
+
+/// Names a step within a task, the same in every run of that task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Step {
+    pub purpose: Purpose,
+    pub stage: u8,
+    /// The call within the stage, the tool call within the reply, or the seat on the panel.
+    pub index: u8,
+    /// The round of the tool loop.
+    pub round: u16,
+    pub shadow: bool,
+}
+
+impl Step {
+    /// Stages, seats and tool calls are all limited to fewer than 256.
+    pub fn new(purpose: Purpose, stage: usize, index: usize) -> Self {
+        Self { purpose, stage: stage as u8, index: index as u8, round: 0, shadow: false }
+    }
+}
+
+/// What a step waits for.
+#[derive(Debug)]
+pub(crate) enum Need {
+    Call(Request, Terms),
+    Check(Text),
+    Tool(ToolCall),
+}
+
+/// What the colony must know to fit a request to whichever model takes it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Terms {
+    pub length: Length,
+    /// An earlier call had the same prompt, so this one is useless unless it is a fresh draw.
+    pub resample: bool,
+    /// Whether another model may stand in.
+    pub replaceable: bool,
+}
+
+/// The token limit of a reply.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Length {
+    Exactly(u32),
+    /// The model's own limit, or this if it is higher.
+    AtLeast(u32),
+}
+
+/// How a step ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Fact {
+    Replied { reply: Reply, model: Text, cost: f64 },
+    Checked(f64),
+    ToolRan { content: Text, is_error: bool },
+    Failed(Error),
+}
