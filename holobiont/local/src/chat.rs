@@ -23,7 +23,7 @@ pub struct Message {
 /// A conversation for the model to continue.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Request {
-    /// The system prompt. `None` uses the one in the model's chat template.
+    /// The system prompt. `None` or an empty one uses the one in the model's chat template.
     pub system: Option<String>,
     /// The conversation so far, oldest first.
     pub messages: Vec<Message>,

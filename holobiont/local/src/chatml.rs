@@ -49,7 +49,8 @@ impl ChatMl {
 
     /// The tokens up to where the assistant starts to speak, with room left for at least one more.
     pub fn prompt(&self, request: &Request) -> Result<Vec<u32>, Error> {
-        let system = request.system.as_ref().or(self.default_system.as_ref()).map(|text| ("system", text));
+        let own = request.system.as_ref().filter(|text| !text.is_empty());
+        let system = own.or(self.default_system.as_ref()).map(|text| ("system", text));
         let turns = system.into_iter().chain(request.messages.iter().map(|message| match message.role {
             Role::User => ("user", &message.content),
             Role::Assistant => ("assistant", &message.content),
