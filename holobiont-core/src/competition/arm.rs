@@ -6,6 +6,7 @@ use crate::Text;
 
 /// How an arm spends its calls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Shape {
     /// One call.
@@ -23,6 +24,7 @@ pub enum Shape {
 ///
 /// Arms that share a model or a species share evidence. A bare name shares nothing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Arm {
     /// Unique among the arms; what was learned is kept under it.

@@ -121,6 +121,7 @@ pub struct Decision {
 
 /// The main ground for a choice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Reason {
@@ -147,6 +148,7 @@ pub enum Reason {
 
 /// How one arm looked at a decision.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Candidate {
     /// The arm's name.
     pub arm: Text,
@@ -164,6 +166,7 @@ pub struct Candidate {
 
 /// Why an arm was chosen.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Why {
     /// The chosen arm's name.
     pub chosen: Text,

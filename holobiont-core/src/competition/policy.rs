@@ -52,6 +52,7 @@ pub struct Learned {
 
 /// The three τ matrices, each as row → column → strength.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Trails {
     /// Task type → species.
     pub meta: BTreeMap<Text, BTreeMap<Text, f64>>,

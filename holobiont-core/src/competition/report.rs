@@ -21,6 +21,7 @@ const SHOWN: usize = 30;
 
 /// An estimate, with a 95% interval.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Interval {
     /// The best guess.
     pub estimate: f64,
@@ -32,6 +33,7 @@ pub struct Interval {
 
 /// How routing has done against sending every task to the baseline.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Comparison {
     /// The baseline's arm.
     pub baseline: Text,
@@ -53,6 +55,7 @@ pub struct Comparison {
 
 /// The tasks of one type.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TypeReport {
     /// The type.
     #[serde(rename = "type")]
@@ -71,6 +74,7 @@ pub struct TypeReport {
 
 /// What a router has served so far. `Display` gives it as a table.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Report {
     /// How many tasks have an outcome.
     pub tasks: u64,

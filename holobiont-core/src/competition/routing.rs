@@ -7,6 +7,7 @@ use crate::pheromone::{Exponents, MAX_TAU, reward, within};
 
 /// The rule by which arms are chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum PolicyName {
     /// Trails that know their uncertainty and their cost, and that notice change.
@@ -18,6 +19,7 @@ pub enum PolicyName {
 
 /// How a [`Router`](super::Router) chooses.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Routing {
     /// The rule.

@@ -72,10 +72,12 @@ impl Savings {
         if self.any_surprise.count < 1.0 || would <= 0.0 {
             return None;
         }
-        let doubt = self.by_others.count
-            * margin(&self.surprise, self.any_surprise.squares / self.any_surprise.count);
+        // Audits that happen to miss the dear tasks understate the spread too, so all runs set its floor.
+        let variance = self.any_surprise.squares / self.any_surprise.count;
+        let missed = (variance * self.surprise.count - self.surprise.spread()).max(0.0);
+        let doubt = self.by_others.count * margin(&self.surprise, variance + missed / 2.0);
         // Costs are positive and skewed to the right, so the interval is symmetric in their logarithm.
-        let factor = libm::exp((doubt / would).min(10.0));
+        let factor = libm::exp(libm::asinh(doubt / would));
         let saving = |would: f64| 1.0 - spent / would;
         Some(Interval { estimate: saving(would), low: saving(would / factor), high: saving(would * factor) })
     }

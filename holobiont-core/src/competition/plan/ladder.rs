@@ -72,7 +72,8 @@ impl Ladder {
                 if rest.len() < order.len() {
                     consider(&rest);
                 }
-                for place in 0..=rest.len() {
+                // Later places first, so that equal models keep the order in which they are listed.
+                for place in (0..=rest.len()).rev() {
                     let mut changed = rest.clone();
                     if changed.insert(place, step).is_ok() {
                         consider(&changed);

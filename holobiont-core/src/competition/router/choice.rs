@@ -11,6 +11,7 @@ use crate::{Id, Text};
 
 /// An arm to use for a task.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Choice {
     /// What to give feedback on.
     pub id: Id,
@@ -25,6 +26,7 @@ pub struct Choice {
 /// A run whose answer nobody is given. Score it as you score the choice, or by
 /// [`agreement`](Router::agreement).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Shadow {
     /// What to give feedback on.
     pub id: Id,

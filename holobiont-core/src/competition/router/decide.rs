@@ -127,14 +127,14 @@ impl Router {
         Ok(mask)
     }
 
-    /// The single-call arms whose models a cascade may ask, with their positions.
+    /// The models that a cascade may ask, with the positions of their single-call arms.
     fn ladder<'a>(&'a self, query: &'a Query<'_>) -> impl Iterator<Item = (usize, &'a Text)> {
-        let singles = self.arms.iter().enumerate();
-        singles.filter_map(|(at, arm)| Some((at, arm.single_call()?))).filter(|&(at, model)| {
-            match query.models {
-                Some(allowed) => allowed.contains(model),
-                None => query.forced || query.allows(at),
-            }
+        let singles = self.arms.iter().enumerate().filter_map(|(at, arm)| Some((at, arm.single_call()?)));
+        // Where single calls do not compete at all, their flags say nothing about the models.
+        let flagged = singles.clone().any(|(at, _)| query.allows(at));
+        singles.filter(move |&(at, model)| match query.models {
+            Some(allowed) => allowed.contains(model),
+            None => !flagged || query.allows(at),
         })
     }
 

@@ -14,6 +14,7 @@ use crate::{Text, limits};
 
 /// An outcome from a log, to start from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Recorded {
     /// The kind of task. Empty means `general`.

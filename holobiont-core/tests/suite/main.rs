@@ -1,0 +1,4 @@
+//! The core's tests, in one binary.
+
+mod pheromone;
+mod routing;
