@@ -7,6 +7,7 @@ use crate::error::{Error, error};
 
 /// Names a task or a choice, across restarts and processes. It is written and parsed as text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(with = "String", inline))]
 pub struct Id {
     /// The host's name for the process that issued it, so that equal seeds never collide.
     pub instance: u64,

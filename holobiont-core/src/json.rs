@@ -13,6 +13,7 @@ use crate::limits;
 ///
 /// It serialises as the JSON itself, not as a string.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(with = "Value", inline))]
 pub struct Json(Arc<RawValue>);
 
 impl Json {

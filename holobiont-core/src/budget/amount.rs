@@ -9,6 +9,7 @@ const NANOS_PER_DOLLAR: f64 = 1e9;
 
 /// What has been spent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Spend {
     /// Model calls.
     pub calls: u64,

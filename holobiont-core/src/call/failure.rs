@@ -6,6 +6,7 @@ use super::Usage;
 
 /// How a call failed, which decides what the colony does next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum FailureKind {
     /// Too many calls. The model cools down and the call is tried again. Not billed.

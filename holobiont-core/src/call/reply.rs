@@ -8,6 +8,7 @@ use crate::{Json, Text};
 
 /// Why a model stopped writing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Stop {
     /// It was done, or gave a reason that is not known here.
@@ -23,6 +24,7 @@ pub enum Stop {
 
 /// The tokens that a provider counted. What it leaves out is estimated, and marked so.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Usage {
     /// All input, including what was read from or written to a cache.
@@ -44,6 +46,7 @@ impl Usage {
 
 /// What a model answered.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Reply {
     /// The whole text. After a stream it may be left empty, and is then what was streamed.

@@ -7,6 +7,7 @@ use crate::{Json, Text};
 
 /// One call for the host to make.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Request {
     /// The colony's name for the model.
     pub model: Text,

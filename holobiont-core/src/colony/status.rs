@@ -10,6 +10,7 @@ use crate::{Config, Error, Fossil, Phase, Spend, Text};
 
 /// A colony at one moment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Status {
     /// Tasks that have started and not ended.
     pub running: usize,
@@ -43,6 +44,7 @@ pub struct Status {
 
 /// The way to one model at one moment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ModelStatus {
     /// The colony's name for it.
     pub name: Text,

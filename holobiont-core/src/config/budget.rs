@@ -4,6 +4,7 @@ use crate::error::{Result, ensure};
 
 /// The span over which a [`Budget`] counts. Days and months are those of UTC.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Period {
     /// The colony's whole life, across restarts.
@@ -17,6 +18,7 @@ pub enum Period {
 
 /// What a colony may spend. A call starts only if the most that it could use still fits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Budget {
     /// Model calls.
@@ -31,6 +33,7 @@ pub struct Budget {
 
 /// What one task may spend, judges and shadow runs included. A cap left out has its default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct TaskBudget {
     /// Model calls: 24.

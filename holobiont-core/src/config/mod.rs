@@ -16,6 +16,7 @@ use crate::{Species, Text, limits};
 
 /// Everything that a colony is told. Only `models` is needed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     /// The first one answers everything until there is a signal of quality.
@@ -136,6 +137,7 @@ impl Config {
 
 /// The panel that scores answers which have no check and no expected answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Judges {
     /// The models that fill the seats, in turn. By default there are none, and nothing is judged.
@@ -158,6 +160,7 @@ macro_rules! mechanisms {
     ($($(#[$doc:meta])* $name:ident,)*) => {
         /// The colony's mechanisms, all on by default. Budgets, deadlines and limits have no switch.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(default, deny_unknown_fields)]
         pub struct Mechanisms {
             $($(#[$doc])* pub $name: bool,)*

@@ -5,6 +5,7 @@ use crate::{Text, limits};
 
 /// What the colony knows of a model. How to call it is the host's business.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Model {
     /// What was learned is kept under this name.

@@ -10,6 +10,7 @@ const KEPT_FOSSILS: usize = 256;
 
 /// What is left of a swarm once its task is done and scored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Fossil {
     /// The task's type.
     #[serde(rename = "type")]

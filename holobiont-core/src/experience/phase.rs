@@ -20,6 +20,7 @@ const TYPE_FEATURES: usize = 32;
 
 /// Whether the colony is finding its way or has found it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
     /// At the start and after drift: every answer that can be judged is, and nothing mutates.

@@ -6,6 +6,7 @@ use crate::Text;
 
 /// A strategy: a graph of stages, the last of which gives the answer.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Species {
     /// Letters, digits, `_` and `-`.
@@ -26,6 +27,7 @@ impl Species {
 
 /// One or more calls that play the same role.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Stage {
     /// Names the stage, and its calls in requests and traces.
@@ -52,6 +54,7 @@ pub struct Stage {
 
 /// How a stage makes its calls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {
     /// All side by side. Later stages read every draft.
@@ -66,6 +69,7 @@ pub enum Mode {
 
 /// When a species may end early.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum StopIf {
     /// All of the stage's drafts agree.

@@ -16,6 +16,7 @@ pub(crate) const GENERAL: &str = "general";
 
 /// A piece of work. Only `text` is needed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Task {
     /// What the user asks. It may be empty if `messages` ends with a user's or a tool's turn.

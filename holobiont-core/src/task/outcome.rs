@@ -7,6 +7,7 @@ use crate::{Error, FailureKind, Id, Text};
 
 /// What gave an answer its quality.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Scorer {
     /// The host's check.
@@ -25,6 +26,7 @@ pub enum Scorer {
 
 /// One attempt at one call.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct CallRecord {
     /// A stage's role, or `judge`.
@@ -55,6 +57,7 @@ pub struct CallRecord {
 
 /// How a task ended. Every task that was accepted gets exactly one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Outcome {
     /// What [`Colony::feedback`](crate::Colony::feedback) takes.
     pub id: Id,

@@ -2,6 +2,7 @@ use serde::{Deserialize, Serialize};
 
 /// Switches for measuring what each part of the default policy is worth. All are on by default.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "PolicyMechanisms"))]
 #[serde(default, deny_unknown_fields)]
 pub struct Mechanisms {
     /// Equation 3: what an arm shows is credited to its model and its species.

@@ -1,0 +1,58 @@
+//! What needs no handle: facts about this release, and the paper's equations.
+
+use holobiont_core::Species;
+use holobiont_core::competition::Why;
+use holobiont_core::pheromone::{self, Exponents, Fault};
+use serde::Deserialize;
+
+use crate::guard::catch;
+use crate::{Code, Error, Result, from_json, to_json};
+
+/// What [`command`] takes.
+#[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Command {
+    /// Gives this release's version.
+    Version,
+    /// Gives each error code's name and number, as a list of pairs.
+    Codes,
+    /// Gives the `Species` that every colony has.
+    BuiltInSpecies,
+    /// Gives the grounds for a choice in words.
+    Explain(Why),
+    /// Equation 1, of τ, ρ and the deposit.
+    Update(f64, f64, f64),
+    /// Equation 2, of each candidate's τ and η, and α and β.
+    Probabilities(Vec<f64>, Vec<f64>, f64, f64),
+    /// Equation 3, of the children's deposits.
+    Upward(Vec<f64>),
+    /// Equation 4, of a child's η, its parent's τ and the sum of the parent's row.
+    Downward(f64, f64, f64),
+    /// A trait's activation, of a concentration and the low and high thresholds.
+    Activation(f64, f64, f64),
+}
+
+/// Runs a [`Command`], given as JSON, and returns its result as JSON.
+pub fn command(command: &str) -> Result<String> {
+    let run = || {
+        Ok(match from_json(command, Code::InvalidValue)? {
+            Command::Version => to_json(&env!("CARGO_PKG_VERSION")),
+            Command::Codes => to_json(&Code::ALL.iter().map(|&code| (code, code as u16)).collect::<Vec<_>>()),
+            Command::BuiltInSpecies => to_json(&Species::built_in()),
+            Command::Explain(why) => to_json(&why.to_string()),
+            Command::Update(tau, rho, deposit) => to_json(&pheromone::update(tau, rho, deposit)),
+            Command::Probabilities(tau, eta, alpha, beta) => {
+                let mut chances = vec![0.0; tau.len()];
+                Exponents::new(alpha, beta)
+                    .and_then(|exponents| pheromone::probabilities(&tau, &eta, exponents, &mut chances))
+                    .map_err(|fault: Fault| Error::new(Code::InvalidValue, fault.to_string()))?;
+                to_json(&chances)
+            }
+            Command::Upward(deposits) => to_json(&pheromone::upward(deposits)),
+            Command::Downward(eta, parent, row_sum) => to_json(&pheromone::downward(eta, parent, row_sum)),
+            Command::Activation(level, low, high) => to_json(&pheromone::activation(level, low, high)),
+        })
+    };
+    catch(run)?
+}
