@@ -1,1 +1,16 @@
-//! holobiont
+//! Holobiont learns which model and which multi-call strategy to use for each kind of task.
+
+mod clock;
+mod colony;
+pub mod input;
+pub mod provider;
+
+/// The state machine behind this crate, which makes every decision and does no I/O.
+pub use holobiont_core as core;
+pub use holobiont_core::{
+    Budget, CallRecord, Code, Config, Error, Failure, FailureKind, Fossil, Id, Json, Judges, Mechanisms, Message,
+    Mode, Model, ModelStatus, Outcome, Period, Phase, Reply, Request, Result, Scorer, Speaker, Species, Spend,
+    Stage, Status, Stop, StopIf, Task, TaskBudget, Text, Tool, ToolCall, Usage, competition, limits, trace,
+};
+pub use colony::{Answer, BoxError, Builder, Colony, Events, Job, Piece, Run};
+pub use provider::Provider;

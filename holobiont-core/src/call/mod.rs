@@ -1,6 +1,7 @@
 //! What passes between the colony and a model.
 
 mod failure;
+mod http;
 mod message;
 mod reply;
 mod request;

@@ -1,0 +1,123 @@
+//! The loop that owns the state machine: wait, give it all that has come in, do as it says.
+
+use std::pin::pin;
+use std::time::Duration;
+use std::{iter, mem};
+
+use holobiont_core::trace::Event;
+use holobiont_core::{Colony as Core, Input, Output, Result};
+use holobiont_store::Store;
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tokio::sync::oneshot;
+use tokio::time::{Instant, sleep};
+
+use super::host::Host;
+use super::run::{Submission, Ticket};
+use super::{Providers, blocking};
+use crate::clock;
+
+/// Commands in one step. Other processes wait for the state file while a step lasts.
+const BATCH: usize = 1024;
+
+pub(super) type Inbox = UnboundedSender<Command>;
+
+pub(super) type Read = Box<dyn FnOnce(&Core) + Send>;
+/// Is given the colony, or why it may not be changed.
+type Change = Box<dyn FnOnce(Result<(&mut Core, &mut Providers)>) -> Receipt + Send>;
+/// Is told whether a change was saved.
+pub(super) type Receipt = Box<dyn FnOnce(Result<()>) + Send>;
+
+pub(super) enum Command {
+    Submit(Box<Submission>),
+    Input(Input),
+    Cancel(Ticket),
+    CancelAll,
+    Change(Change),
+    Read(Read),
+    Listen(UnboundedSender<Event>),
+    Shutdown(oneshot::Sender<Result<()>>),
+}
+
+pub(super) struct Driver {
+    core: Core,
+    store: Option<Store>,
+    commands: Vec<Command>,
+    outputs: Vec<Output>,
+    host: Host,
+}
+
+impl Driver {
+    pub(super) fn spawn(core: Core, store: Option<Store>, providers: Providers) -> Inbox {
+        let (inbox, commands) = mpsc::unbounded_channel();
+        let host = Host::new(providers);
+        let driver = Box::new(Self { core, store, commands: Vec::new(), outputs: Vec::new(), host });
+        tokio::spawn(driver.run(commands));
+        inbox
+    }
+
+    async fn run(mut self: Box<Self>, mut commands: UnboundedReceiver<Command>) -> Result<()> {
+        let (mut timer, mut due) = (pin!(sleep(Duration::ZERO)), None);
+        loop {
+            tokio::select! {
+                biased;
+                () = &mut timer, if due.is_some() => {
+                    self.commands.push(Command::Input(Input::Tick));
+                    due = None;
+                }
+                received = commands.recv_many(&mut self.commands, BATCH) => if received == 0 {
+                    return blocking(move || self.close()).await;
+                }
+            }
+            if self.store.is_some() {
+                self = blocking(move || self.step()).await?;
+            } else {
+                self = self.step();
+            }
+            // A timer that is early costs one idle tick, which is less than setting it at every step.
+            if let Some(deadline) =
+                self.core.deadline().filter(|deadline| due.is_none_or(|due| *deadline < due))
+            {
+                timer
+                    .as_mut()
+                    .reset(Instant::now() + Duration::from_millis(deadline.saturating_sub(clock::now())));
+                due = Some(deadline);
+            }
+        }
+    }
+
+    /// With a state file this is one transaction, and nothing is acted on until it is on disk.
+    fn step(mut self: Box<Self>) -> Box<Self> {
+        let Self { core, store, commands, outputs, host } = &mut *self;
+        let only_reads = commands.iter().all(|command| matches!(command, Command::Read(_)));
+        // The outputs are taken here and not left to the store, which would keep back answers if it failed.
+        let mut advance = |core: &mut Core| {
+            let now = clock::now();
+            core.listen(host.is_heard());
+            commands.drain(..).for_each(|command| host.obey(core, now, command));
+            if !only_reads {
+                outputs.extend(iter::from_fn(|| core.poll()));
+            }
+        };
+        let saved = match store.as_mut().filter(|_| !only_reads) {
+            Some(store) => store.step(core, advance).1.map(drop),
+            None => {
+                advance(core);
+                Ok(())
+            }
+        };
+        match &saved {
+            Ok(()) => outputs.drain(..).for_each(|output| host.act(output)),
+            Err(error) => host.abandon(core, mem::take(outputs), error),
+        }
+        host.acknowledge(core, &saved);
+        if host.may_close() {
+            self.close();
+        }
+        self
+    }
+
+    fn close(&mut self) {
+        let saved = self.store.take().map_or(Ok(()), |mut store| store.compact(&mut self.core));
+        self.host.close(saved);
+    }
+}

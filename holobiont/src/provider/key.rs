@@ -1,0 +1,81 @@
+use std::env::{self, VarError};
+use std::fmt;
+
+use holobiont_core::{Code, Error, Result};
+
+/// Stands where a secret was.
+pub(super) const HIDDEN: &str = "[hidden]";
+
+/// An API key. It cannot be printed, serialised or read back.
+#[derive(Clone)]
+pub struct Key(String);
+
+impl Key {
+    /// A key, without the white space that came along when it was pasted.
+    pub fn new(key: &str) -> Result<Self> {
+        let key = key.trim();
+        if key.is_empty() {
+            return Err(invalid("the key is empty"));
+        }
+        if !key.bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Err(invalid("the key holds a space, a line break or a character outside ASCII"));
+        }
+        if key.starts_with(['"', '\'']) {
+            return Err(invalid("the key is in quotation marks; leave them out"));
+        }
+        Ok(Self(key.into()))
+    }
+
+    /// The key in the environment variable `variable`.
+    pub fn from_env(variable: &str) -> Result<Self> {
+        // People put the key itself where its variable's name belongs, so only a usual name is quoted.
+        let usual = variable.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
+        let place = match usual {
+            true => format!("the environment variable {variable}"),
+            false => "the key's environment variable (give its name, not the key)".into(),
+        };
+        match env::var(variable) {
+            Ok(key) => Self::new(&key).map_err(|error| error.at(place)),
+            Err(VarError::NotPresent) => Err(invalid(format!("{place} is not set"))),
+            Err(VarError::NotUnicode(_)) => Err(invalid(format!("{place} does not hold text"))),
+        }
+    }
+
+    pub(super) fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(HIDDEN)
+    }
+}
+
+pub(super) fn invalid(message: impl Into<String>) -> Error {
+    Error::new(Code::InvalidConfig, message)
+}
+
+/// Hides `secret` in `message`, and any eight bytes of it in a row: an echo may be cut or escaped.
+pub(super) fn scrub(message: &str, secret: &str) -> String {
+    // Anything shorter is a placeholder, and would match inside ordinary words.
+    if secret.len() < 4 {
+        return message.into();
+    }
+    let width = secret.len().min(8);
+    let mut hidden = vec![false; message.len()];
+    for (start, window) in message.as_bytes().windows(width).enumerate() {
+        if secret.as_bytes().windows(width).any(|part| part == window) {
+            hidden[start..start + width].fill(true);
+        }
+    }
+    let mut clean = String::new();
+    for (position, character) in message.char_indices() {
+        if !hidden[position] {
+            clean.push(character);
+        } else if !clean.ends_with(HIDDEN) {
+            clean.push_str(HIDDEN);
+        }
+    }
+    clean
+}

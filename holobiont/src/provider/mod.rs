@@ -1,0 +1,107 @@
+//! How a model is called: over HTTP, inside the process, or by the user's own function.
+
+mod endpoint;
+mod http;
+#[cfg(feature = "local")]
+mod in_process;
+mod key;
+mod preset;
+mod quirks;
+pub mod wire;
+
+use std::fmt;
+use std::sync::Arc;
+
+use futures_util::future::{BoxFuture, FutureExt};
+use holobiont_core::{Failure, Reply, Request, Result};
+
+pub use endpoint::{Auth, Endpoint, Protocol};
+#[cfg(feature = "local")]
+pub use holobiont_local as local;
+pub use key::Key;
+pub use preset::{PRESETS, Preset};
+
+type Call = dyn Fn(Arc<Request>, Chunks) -> BoxFuture<'static, Result<Reply, Failure>> + Send + Sync;
+
+/// Makes the calls to one model. Clones share their connections.
+///
+/// A provider makes one attempt and reports how it went: retries, time-outs and failover are the
+/// colony's. Dropping a call's future stops the call.
+#[derive(Clone)]
+pub struct Provider(Arc<Call>);
+
+impl Provider {
+    /// A model behind an HTTP endpoint. The settings are checked now; nothing is sent yet.
+    pub fn http(endpoint: Endpoint) -> Result<Self> {
+        let client = Arc::new(http::Client::new(endpoint)?);
+        Ok(Self::streaming(move |request, chunks| {
+            let client = client.clone();
+            async move { client.call(&request, &chunks).await }
+        }))
+    }
+
+    /// `model` at one of the [`PRESETS`], with the key from that provider's usual variable.
+    pub fn preset(name: &str, model: impl Into<String>) -> Result<Self> {
+        let preset = Preset::named(name)?;
+        let key = preset.key_variable.map(Key::from_env).transpose()?;
+        Self::http(Endpoint { key, ..preset.endpoint(model) })
+    }
+
+    /// The user's own function. A reader of a stream gets its reply in one piece.
+    pub fn from_fn<F>(call: impl Fn(Arc<Request>) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<Reply, Failure>> + Send + 'static,
+    {
+        Self::streaming(move |request, _| call(request))
+    }
+
+    /// The user's own function, which passes on its text as it comes.
+    pub fn streaming<F>(call: impl Fn(Arc<Request>, Chunks) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<Reply, Failure>> + Send + 'static,
+    {
+        Self(Arc::new(move |request, chunks| call(request, chunks).boxed()))
+    }
+
+    /// Makes one call, outside any colony.
+    pub async fn call(&self, request: impl Into<Arc<Request>>) -> Result<Reply, Failure> {
+        self.stream(request, Chunks::default()).await
+    }
+
+    /// Makes one call and, if the request asks for a stream, sends its text to `chunks`.
+    pub async fn stream(&self, request: impl Into<Arc<Request>>, chunks: Chunks) -> Result<Reply, Failure> {
+        (self.0)(request.into(), chunks).await
+    }
+}
+
+impl fmt::Debug for Provider {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Provider").finish_non_exhaustive()
+    }
+}
+
+type Reader = dyn Fn(&str) + Send + Sync;
+
+/// Takes a reply's text as it comes. The default one has no reader.
+#[derive(Clone, Default)]
+pub struct Chunks(Option<Arc<Reader>>);
+
+impl Chunks {
+    /// Gives each piece to `reader`.
+    pub fn new(reader: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self(Some(Arc::new(reader)))
+    }
+
+    /// Passes on the next piece.
+    pub fn send(&self, text: &str) {
+        if let Some(reader) = self.0.as_ref().filter(|_| !text.is_empty()) {
+            reader(text);
+        }
+    }
+}
+
+impl fmt::Debug for Chunks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Chunks").finish_non_exhaustive()
+    }
+}

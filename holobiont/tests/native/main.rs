@@ -1,0 +1,3 @@
+//! The native library and the command, tested as their users meet them.
+
+mod mock;
