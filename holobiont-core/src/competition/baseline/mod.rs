@@ -148,9 +148,8 @@ impl Baseline {
         rng: &mut Rng,
     ) -> Option<usize> {
         let (routing, unseen) = (terms.routing, Field::default());
-        if entrants.is_empty()
-            || self.savings.shadow.sum > routing.shadow_share * self.savings.baseline_cost()
-        {
+        let budget = routing.shadow_share * self.savings.baseline_cost();
+        if entrants.is_empty() || (self.all.baseline_cost.count > 0.0 && self.savings.shadow.sum > budget) {
             return None;
         }
         let field = self.types.get(task_type).unwrap_or(&unseen);

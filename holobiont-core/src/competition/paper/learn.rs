@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Paper, column, species_of};
 use crate::competition::{Arm, Lesson, Ticket};
-use crate::pheromone::{Fault, reward, update};
+use crate::pheromone::{Cell, Fault, reward, update};
 use crate::trace::{Kind, Trace};
 
 impl Paper {
@@ -54,12 +54,7 @@ impl Paper {
     }
 
     /// The cell and the deposit of each agent that worked on the task, and whose model is still known.
-    fn agents(
-        &mut self,
-        arm: &Arm,
-        ticket: &Ticket,
-        deposit: f64,
-    ) -> Result<Vec<((usize, usize), f64)>, Fault> {
+    fn agents(&mut self, arm: &Arm, ticket: &Ticket, deposit: f64) -> Result<Vec<(Cell, f64)>, Fault> {
         let mut agents = Vec::with_capacity(ticket.cast.len());
         let first = self.first_trails(self.models.len());
         for (role, model) in arm.roles.iter().zip(&ticket.cast) {

@@ -1,9 +1,11 @@
 //! The order of a cascade whose answers are checked.
 
 use alloc::vec::Vec;
+use core::iter::successors;
 
 use super::skills::{Errors, LEVELS, SHARE, Skills};
-use super::{Brief, LEAST_PRICE, Plan};
+use super::{Brief, LEAST_PRICE, NEXT_TO_NOTHING, Plan};
+use crate::competition::Estimate;
 
 const MAX_RUNGS: usize = 5;
 /// How many standard deviations of doubt count in a model's favour, while exploring.
@@ -95,22 +97,25 @@ impl Ladder {
 
     /// The cheapest order found that beats the step at `best`, however far the price must fall.
     fn matching(&self, best: usize) -> Order {
-        let dearest = self.steps.iter().map(|step| step.cost).fold(f64::MIN_POSITIVE, f64::max);
+        let dearest = self.steps.iter().map(|step| step.cost).fold(NEXT_TO_NOTHING, f64::max);
         let (target, least) = (self.steps[best].quality() + MARGIN, LEAST_PRICE / dearest);
-        let (mut order, mut price) = (Order::new(), BARGAIN / self.steps[best].cost.max(dearest / 100.0));
-        loop {
-            order = self.improve(order, price.min(f64::MAX));
-            if self.outcome(&order).0 >= target || price <= least {
-                return order;
+        let highest = BARGAIN / self.steps[best].cost.max(dearest / 100.0);
+        let mut order = Order::new();
+        for price in
+            successors(Some(highest), |&price| (price > least).then(|| (price * 0.7).max(least))).take(32)
+        {
+            order = self.improve(order, price);
+            if self.outcome(&order).0 >= target {
+                break;
             }
-            price = (price.min(f64::MAX) * 0.7).max(least);
         }
+        order
     }
 }
 
 pub(super) fn plan(skills: &Skills, task_type: &str, brief: &Brief) -> Plan {
     let optimism = if brief.explore { OPTIMISM } else { 0.0 };
-    let step = |(model, seen): &(_, crate::competition::Estimate), optimism| Step {
+    let step = |(model, seen): &(_, Estimate), optimism| Step {
         chances: skills.chances(task_type, model, optimism),
         cost: skills.cost(task_type, model).unwrap_or(seen.cost),
     };

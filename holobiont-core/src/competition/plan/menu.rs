@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Brief, LEAST_PRICE, Plan};
+use super::{Brief, LEAST_PRICE, NEXT_TO_NOTHING, Plan};
 use crate::Text;
 use crate::competition::recent::Recent;
 use crate::competition::tally::Tally;
@@ -63,7 +63,7 @@ pub(super) fn cascades(brief: &Brief) -> Vec<Offer> {
             best
         }
     };
-    let value = |seen: &Estimate| seen.quality - 0.5 * seen.cost / arbiter.1.cost.max(f64::MIN_POSITIVE);
+    let value = |seen: &Estimate| seen.quality - 0.5 * seen.cost / arbiter.1.cost.max(NEXT_TO_NOTHING);
     singles.sort_by(|(_, a), (_, b)| value(b).total_cmp(&value(a)));
     singles.truncate(SHORTLIST);
     singles.sort_by(|(a, _), (b, _)| a.cmp(b));
@@ -126,7 +126,7 @@ impl Menu {
         let cost = |(offer, _, overall, here): &(Offer, u64, Results, Results)| {
             here.cost.shrunk(overall.cost.shrunk(offer.cost, 1.0), 2.0)
         };
-        let dearest = offers.iter().map(cost).fold(f64::MIN_POSITIVE, f64::max);
+        let dearest = offers.iter().map(cost).fold(NEXT_TO_NOTHING, f64::max);
         let price = if brief.goal.cost_weight.is_some() {
             brief.price
         } else {

@@ -17,6 +17,8 @@ use crate::Text;
 
 /// Unless the user sets a cost weight, the dearest choice must buy at least this much quality.
 const LEAST_PRICE: f64 = 0.05;
+/// Stands for a cost of zero in a divisor.
+const NEXT_TO_NOTHING: f64 = 1e-30;
 
 /// What a plan has to work with.
 pub(super) struct Brief {

@@ -117,7 +117,13 @@ impl Router {
     /// The first rung is asked whatever the task, so it is a fair trial of that model's single-call
     /// arm. Later rungs see only the tasks that were too hard for it.
     fn first_rung(&self, lesson: &Lesson) -> Option<(usize, Lesson)> {
-        let rung = lesson.rungs.first().filter(|_| lesson.cost.is_some())?;
+        let rung = lesson.rungs.first()?;
+        let (quality, replaces, cost) = match lesson.cost {
+            Some(_) => (rung.checked, None, Some(rung.cost)),
+            // Feedback on the answer corrects the check's word on the rung that gave it.
+            None if rung.given => (Some(lesson.quality?), Some(rung.checked?), None),
+            None => return None,
+        };
         let slot = self.known.iter().position(|arm| arm.single_call() == Some(&rung.model))?;
         let Ticket { task_type, sketch, tick, pass_mark, .. } = lesson.ticket.clone();
         let ticket = Ticket {
@@ -128,7 +134,7 @@ impl Router {
             pass_mark,
             ..Ticket::default()
         };
-        Some((slot, Lesson { ticket, quality: rung.checked, cost: Some(rung.cost), ..Lesson::default() }))
+        Some((slot, Lesson { ticket, quality, replaces, cost, ..Lesson::default() }))
     }
 
     /// Learns from outcomes that were recorded earlier. If one is refused, none is learned.
