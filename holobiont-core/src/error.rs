@@ -83,6 +83,11 @@ codes! {
 }
 
 impl Code {
+    /// Whether a resumable task that stopped for this reason is finished. If not, submitting it again takes it further.
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::TaskCapReached | Self::ReplyTruncated | Self::SchemaMismatch | Self::Refused)
+    }
+
     /// Whether a task that stopped for this reason met one of the caller's own constraints.
     pub fn is_cap(self) -> bool {
         matches!(self, Self::BudgetExhausted | Self::TaskCapReached | Self::DeadlinePassed)

@@ -27,3 +27,28 @@ pub const MODELS: usize = 64;
 pub const SPECIES: usize = 32;
 /// Bytes in the prompts of one stage.
 pub const PROMPT_BYTES: usize = 1 << 20;
+/// Cards in a deck.
+pub const CARDS: usize = 1_000_000;
+/// Bytes of text in one card.
+pub const CARD_BYTES: usize = 1 << 20;
+/// Entries in all the lists of one card.
+pub const CARD_ENTRIES: usize = 10_000;
+/// Entries in a synonym table.
+pub const SYNONYMS: usize = 100_000;
+/// Places in the log of blind spots.
+pub const BLIND_SPOTS: usize = 10_000;
+/// Bytes of a question or cue that are read. Not an error: of a longer one the two ends are read, and no
+/// card answers it alone.
+pub const QUESTION_BYTES: usize = 4096;
+/// Questions with feedback that a deck keeps. Not an error: the oldest make way.
+pub const LESSONS: usize = 4096;
+/// Records in one user's memory.
+pub const RECORDS: usize = 50_000_000;
+/// Records in one user's context layer.
+pub const CONTEXT_RECORDS: usize = 10_000;
+/// Bytes in the text of one record.
+pub const RECORD_BYTES: usize = 1 << 20;
+/// Links, or tags, of one record.
+pub const LINKS: usize = 1024;
+/// Records that one recall returns.
+pub const RECALLED: usize = 1000;

@@ -13,7 +13,7 @@ use super::work::{Call, CallState, Flight, Work};
 use super::{Colony, Output, WorkId};
 use crate::budget::{Amount, Caps, Hold};
 use crate::error::error;
-use crate::firewall::Key;
+use crate::firewall::{Key, Place};
 use crate::step::{Length, Purpose, Step, Terms};
 use crate::trace::Kind;
 use crate::{Model, Request, Task};
@@ -110,10 +110,12 @@ impl Colony {
             return;
         }
         if !self.follow(key, &request) {
+            let (step, is_failing) = (self.work[key].step, self.lanes[lane].health.bad_rounds() > 0);
             let call = self.call(key);
-            call.state = CallState::Waiting { lane };
-            let species = call.species;
-            self.lanes[lane].queue.push(species, (job.id.serial, key));
+            let failures = if is_failing { call.failures } else { 0 };
+            let (place, species) = (Place { failures, task: job.id.serial, step, call: key }, call.species);
+            call.state = CallState::Waiting { lane, place };
+            self.lanes[lane].queue.push(species, place);
         }
     }
 
@@ -207,7 +209,7 @@ impl Colony {
                 error!(BudgetExhausted, "the colony's budget is used up: {}", caps.explain(spent, most))
             }
             (Fit::Perhaps, _) => {
-                self.leave_lane(job, key).state = CallState::Starved;
+                self.leave_lane(key).state = CallState::Starved;
                 return true;
             }
             (Fit::Now, Fit::Now) => {
@@ -233,10 +235,10 @@ impl Colony {
         true
     }
 
-    pub(super) fn leave_lane(&mut self, job: &Job, key: Key) -> &mut Call {
+    pub(super) fn leave_lane(&mut self, key: Key) -> &mut Call {
         let call = self.work[key].call.as_mut().expect("only calls take lanes");
-        if let CallState::Waiting { lane } = call.state {
-            self.lanes[lane].queue.remove(call.species, (job.id.serial, key));
+        if let CallState::Waiting { lane, place } = call.state {
+            self.lanes[lane].queue.remove(call.species, place);
             call.state = CallState::Loose;
         }
         call
@@ -252,7 +254,7 @@ impl Colony {
         ));
         job.held += held;
         let permit = self.lanes[lane].gate.start(now);
-        let call = self.leave_lane(job, key);
+        let call = self.leave_lane(key);
         call.state = CallState::Flying(Flight { lane, permit, hold, held, streamed: String::new() });
         let (request, species) = (call.request.clone(), call.species);
         self.lanes[lane].queue.started(species);

@@ -43,12 +43,7 @@ impl Colony {
         let (log, why) = (core::mem::take(&mut job.log), core::mem::take(&mut job.brief.spawned.why));
         let outcome = job.outcome(log, why, interruption);
         // A resumable task that may go further in another life is learned from then, and only then.
-        let is_final = outcome.stopped.as_ref().is_none_or(|error| {
-            matches!(
-                error.code,
-                Code::TaskCapReached | Code::ReplyTruncated | Code::SchemaMismatch | Code::Refused
-            )
-        });
+        let is_final = outcome.stopped.as_ref().is_none_or(|error| error.code.is_final());
         let key = job.brief.task.key.clone();
         let teaches = is_final || key.is_none();
         let episode = if teaches { self.learn_from(&mut job) } else { None };

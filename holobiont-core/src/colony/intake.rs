@@ -8,6 +8,9 @@ use super::{Colony, Output};
 use crate::error::{Result, ensure};
 use crate::{Id, Task};
 
+/// Even a model that takes one call at a time has this many waiting, to take turns when it fails.
+const SHORTEST_QUEUE: u32 = 12;
+
 impl Colony {
     /// Refuses a task that [`submit`](Self::submit) would refuse for what it says, and spends nothing.
     pub fn validate(&self, task: &Task) -> Result<()> {
@@ -88,7 +91,7 @@ impl Colony {
         if self.queued == 0 || !self.queen.is_alive {
             return false;
         }
-        let room: usize = self.lanes.iter().map(|lane| lane.gate.window() as usize).sum();
+        let room: usize = self.lanes.iter().map(|lane| lane.gate.window().max(SHORTEST_QUEUE) as usize).sum();
         let has_room = |line: usize| {
             let is_own_line = self.config.mechanisms.bulkheads && line + 1 < self.lines.len();
             let waiting = self

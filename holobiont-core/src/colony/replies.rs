@@ -42,7 +42,7 @@ impl Colony {
     /// Takes a piece of work out of the pool, of its lane and of its task's books.
     pub(super) fn close(&mut self, job: &mut Job, key: Key) -> Work {
         if self.work[key].call.is_some() {
-            self.leave_lane(job, key);
+            self.leave_lane(key);
         }
         let mut work = self.work.remove(key).expect("it was just there");
         job.open.retain(|open| *open != key);
@@ -135,8 +135,10 @@ impl Colony {
             &landed,
             Bill { usage: reply.usage, cost: reply.cost, likely_output, failure: None },
         );
+        if self.lanes[landed.flight.lane].health.replied() {
+            self.reconsider(landed.flight.lane);
+        }
         let lane = &mut self.lanes[landed.flight.lane];
-        lane.health.replied();
         if lane.gate.replied(self.clock.steady, landed.flight.permit, record.output_tokens) {
             self.trace.emit(
                 Kind::FirewallBackpressure,

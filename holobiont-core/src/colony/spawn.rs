@@ -31,7 +31,8 @@ impl Colony {
     pub(super) fn start(&mut self, key: Key) {
         let mut job = self.jobs.lend(key).expect("a queued task is in the pool");
         self.trace.task = Some(job.id);
-        self.trace.emit(Kind::TaskStart, || json!({"type": job.brief.task.type_name()}));
+        self.trace
+            .emit(Kind::TaskStart, || json!({"type": job.brief.task.type_name(), "key": job.brief.task.key}));
         self.trace.emit(Kind::Phase, || json!({"phase": self.shared.monitor.phase}));
         let started = self.resume_or_spawn(&mut job).and_then(|()| self.begin_attempt(&mut job));
         self.jobs.give_back(key, job);
@@ -155,6 +156,10 @@ impl Colony {
         if is_blind && task.species.is_none() {
             decision.why.reason = Reason::NotLearning;
         }
+        self.trace.emit(Kind::MetaRouting, || {
+            let species = &self.roster.arms[decision.arm].species;
+            json!({"type": decision.ticket.task_type, "species": species, "tieBreak": decision.ticket.tie, "why": decision.why})
+        });
         let panel = self.panel(task, &decision);
         let (why, shadow) = (core::mem::take(&mut decision.why), decision.shadow.take());
         let shadow = shadow.map(|shadow| {

@@ -26,6 +26,8 @@ pub struct Status {
     pub priced: bool,
     /// False until some answer has been scored.
     pub learning: bool,
+    /// Whether exploring is stopped.
+    pub frozen: bool,
     /// Whether it has settled.
     pub phase: Phase,
     /// `None` while the queen is dead.
@@ -80,6 +82,7 @@ impl Colony {
             reserved: self.shared.ledger.held().into(),
             priced: self.roster.tariffs[0].in_dollars,
             learning: self.shared.router.has_signal(),
+            frozen: self.shared.router.frozen(),
             phase: self.shared.monitor.phase,
             queen: self.queen.is_alive.then(|| self.queen.name.clone()),
             heartbeats: self.queen.heartbeats,

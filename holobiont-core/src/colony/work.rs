@@ -6,7 +6,7 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use crate::budget::{Amount, Tariff, most_input_tokens};
-use crate::firewall::{Bulkheads, Gate, Health, Key, Permit};
+use crate::firewall::{Bulkheads, Gate, Health, Key, Permit, Place};
 use crate::step::{Step, Terms};
 use crate::{CallRecord, Id, Model, Reply, Request, Text};
 
@@ -41,6 +41,7 @@ pub(super) enum CallState {
     Loose,
     Waiting {
         lane: usize,
+        place: Place,
     },
     /// It fits its task's caps only if the task's other calls use less than they reserved.
     Starved,

@@ -4,9 +4,18 @@ use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
 use super::Key;
+use crate::step::Step;
 
-/// A call's place in line: its task's age first, so that tasks finish before others begin.
-pub(crate) type Place = (u64, Key);
+/// A call's place in line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place {
+    /// While a model is failing, calls take turns at trying it, so that none uses up its attempts.
+    pub failures: u8,
+    /// The task's serial number: tasks finish before others begin.
+    pub task: u64,
+    pub step: Step,
+    pub call: Key,
+}
 
 #[derive(Debug, Default)]
 struct Compartment {
@@ -55,13 +64,13 @@ impl Bulkheads {
             compartments.filter_map(|(species, own)| Some((own.in_flight, *own.waiting.first()?, species)));
         let oldest = heads.clone().min_by_key(|(_, place, _)| *place)?;
         let chosen = if quotas { heads.min()? } else { oldest };
-        Some(Next { call: chosen.1.1, held_back: (chosen != oldest).then_some(oldest.2) })
+        Some(Next { call: chosen.1.call, held_back: (chosen != oldest).then_some(oldest.2) })
     }
 
     /// Empties every compartment.
     pub fn drain(&mut self) -> impl Iterator<Item = Key> {
         self.waiting = 0;
-        self.by_species.iter_mut().flat_map(|own| core::mem::take(&mut own.waiting)).map(|(_, call)| call)
+        self.by_species.iter_mut().flat_map(|own| core::mem::take(&mut own.waiting)).map(|place| place.call)
     }
 
     pub fn waiting(&self) -> usize {

@@ -24,9 +24,12 @@ pub(crate) struct Health {
 }
 
 impl Health {
-    pub fn replied(&mut self) {
+    /// Tells whether that ends a bad spell.
+    pub fn replied(&mut self) -> bool {
+        let was_failing = self.bad_rounds > 0;
         // A reply that was under way before the quota ran out does not bring it back.
         *self = Self { down: self.down.take(), ..Self::default() };
+        was_failing
     }
 
     /// `pause` is the cool-down that this failure began, if it began one.

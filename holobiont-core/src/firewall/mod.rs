@@ -3,9 +3,10 @@
 mod bulkhead;
 mod gate;
 mod health;
+mod limit;
 mod pool;
 
-pub(crate) use bulkhead::Bulkheads;
+pub(crate) use bulkhead::{Bulkheads, Place};
 pub(crate) use gate::{Gate, Permit, Setback};
 pub(crate) use health::{Health, describe};
 pub(crate) use pool::{Key, Pool};

@@ -27,6 +27,10 @@ pub(crate) enum Content {
     Colony = 1,
     Router = 2,
     Journal = 3,
+    #[cfg(feature = "knowledge")]
+    Knowledge = 8,
+    #[cfg(feature = "knowledge")]
+    Memory = 9,
 }
 
 impl Content {
@@ -35,6 +39,8 @@ impl Content {
             1 => "a colony",
             2 => "a router",
             3 => "a part of a journal",
+            8 => "a deck of cards",
+            9 => "a memory",
             _ => "something unknown",
         }
     }

@@ -1,0 +1,14 @@
+//! The colony, driven through its public interface by scripted models on a virtual clock.
+
+mod budgets;
+mod chaos;
+mod experience;
+mod firewalls;
+mod queen;
+mod rate_limits;
+mod routing;
+mod sim;
+mod species;
+mod state;
+mod tasks;
+mod verdicts;
