@@ -1,0 +1,5 @@
+//! The facade, as a binding uses it.
+
+mod generated;
+mod golden;
+mod handles;
