@@ -1,1 +1,23 @@
-//! holobiont-store
+//! Where a colony's state lives between runs.
+//!
+//! - [`save_file`] and [`read_file`] keep one snapshot in a plain file.
+//! - A [`Store`] keeps a colony's journal in SQLite as it works, so that it survives `kill -9` and several
+//!   processes share what they learn and one budget.
+//!
+//! Neither ever writes to a file that is damaged, from a later release, or not Holobiont's.
+
+mod database;
+mod file;
+mod store;
+
+pub use file::{read_file, save_file};
+pub use store::Store;
+
+use std::path::{Path, PathBuf};
+
+/// The file that SQLite keeps beside a database, such as its `-wal`.
+fn sibling(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}

@@ -1,0 +1,40 @@
+//! Reads the files that people write: tasks, recorded outcomes and settings.
+//!
+//! Every error names the file and the line.
+
+mod delimited;
+mod json;
+mod names;
+mod row;
+mod tasks;
+mod text;
+pub(crate) mod tree;
+
+use std::path::Path;
+
+use holobiont_core::Result;
+
+pub use row::Row;
+pub use tasks::{Entry, TaskFile};
+pub use text::FILE_BYTES;
+pub(crate) use {names::closest, text::Source};
+
+/// Reads a table: JSON Lines, a JSON array of objects, or CSV separated by commas, semicolons, tabs or bars.
+/// It may be gzipped, and UTF-8 or UTF-16. Empty rows are left out.
+///
+/// `header` names columns by which the header row of a CSV file is told from any titles above it.
+pub fn rows(path: &Path, header: &[&str]) -> Result<Vec<Row>> {
+    let source = Source::read(path, FILE_BYTES)?;
+    let is_json = match source.extension.as_str() {
+        "json" | "jsonl" | "ndjson" => true,
+        "csv" | "tsv" => false,
+        _ => source.text.trim_start().starts_with(['{', '[']),
+    };
+    if source.text.trim().is_empty() {
+        Ok(Vec::new())
+    } else if is_json {
+        json::rows(&source, header)
+    } else {
+        delimited::rows(&source, header)
+    }
+}

@@ -1,0 +1,22 @@
+//! Names as people type them.
+
+/// Whether two names differ only in letter case, spaces and punctuation between words.
+pub(crate) fn same(one: &str, other: &str) -> bool {
+    one == other || letters(one).eq(letters(other))
+}
+
+pub(crate) fn fold(name: &str) -> String {
+    letters(name).collect()
+}
+
+fn letters(name: &str) -> impl Iterator<Item = char> {
+    name.chars().filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-' | '"')).flat_map(char::to_lowercase)
+}
+
+/// The known name of which `name` is most likely a misspelling.
+pub(crate) fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name: String = letters(name).take(64).collect();
+    let slips = |known: &str| strsim::osa_distance(&name, &fold(known));
+    let near = known.into_iter().filter(|known| slips(known) <= (known.len() / 4).min(3));
+    near.min_by_key(|known| slips(known))
+}

@@ -1,0 +1,86 @@
+//! From a file to its text.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use holobiont_core::{Code, Error, Result};
+
+/// The largest table that is read, after unpacking.
+pub const FILE_BYTES: usize = 1 << 30;
+
+/// A file's text, with `\n` for every line end.
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub name: Arc<str>,
+    /// In lower case, and without a final `.gz`.
+    pub extension: String,
+    pub text: String,
+    /// Where each line after the first begins.
+    line_starts: Vec<u32>,
+}
+
+impl Source {
+    pub fn read(path: &Path, limit: usize) -> Result<Self> {
+        let name: Arc<str> = path.display().to_string().into();
+        let lower = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let unpacked = lower.strip_suffix(".gz");
+        let extension = unpacked.unwrap_or(&lower).rsplit_once('.').unwrap_or_default().1;
+        let bytes = bytes(path, unpacked.is_some(), limit).map_err(|error| error.at(&name))?;
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let source = Self::new(name, extension, &text);
+        if malformed {
+            let line = source.line_at(source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
+            let message =
+                "this is not UTF-8 text; save the file as UTF-8 (from a spreadsheet, as \"CSV UTF-8\")";
+            return Err(source.error(line, message));
+        }
+        Ok(source)
+    }
+
+    pub fn new(name: Arc<str>, extension: &str, text: &str) -> Self {
+        let mut text = match text.contains('\r') {
+            true => text.replace("\r\n", "\n").replace('\r', "\n"),
+            false => text.to_owned(),
+        };
+        // A code fence comes along when a file is copied from a page. Its lines stay, empty.
+        if text.starts_with("```")
+            && let Some(fenced) = text.trim_end().strip_suffix("\n```")
+        {
+            text = fenced[fenced.find('\n').unwrap_or(fenced.len())..].to_owned();
+        }
+        let line_starts = text.match_indices('\n').map(|(at, _)| at as u32 + 1).collect();
+        Self { name, extension: extension.to_owned(), text, line_starts }
+    }
+
+    /// The line, counted from 1, that holds the byte at `offset`.
+    pub fn line_at(&self, offset: usize) -> usize {
+        1 + self.line_starts.partition_point(|start| *start as usize <= offset)
+    }
+
+    /// The line on which `part`, a slice of the text, begins.
+    pub fn line_of(&self, part: &str) -> usize {
+        self.line_at(part.as_ptr().addr() - self.text.as_ptr().addr())
+    }
+
+    pub fn error(&self, line: usize, message: impl Display) -> Error {
+        Error::new(Code::InvalidValue, format!("{}:{line}: {message}", self.name))
+    }
+}
+
+fn bytes(path: &Path, gzipped: bool, limit: usize) -> Result<Vec<u8>> {
+    let unreadable = |cause| Error::new(Code::Storage, format!("cannot read it: {cause}"));
+    let too_large =
+        || Error::new(Code::LimitExceeded, format!("it is over the limit of {} MiB", limit >> 20));
+    let file = File::open(path).map_err(unreadable)?;
+    if file.metadata().map_err(unreadable)?.len() > limit as u64 {
+        return Err(too_large());
+    }
+    let reader: Box<dyn Read> =
+        if gzipped { Box::new(flate2::read::MultiGzDecoder::new(file)) } else { Box::new(file) };
+    let mut bytes = Vec::new();
+    reader.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    if bytes.len() > limit { Err(too_large()) } else { Ok(bytes) }
+}

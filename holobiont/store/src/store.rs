@@ -1,0 +1,223 @@
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use holobiont_core::{Code, Colony, Config, Error, Failure, FailureKind, Input, Output, Result};
+
+use crate::database::{Database, Entry, damaged};
+
+/// The journal is compacted when it outgrows both this and the last snapshot. So the file stays within
+/// about twice the state's size, and compacting costs no more than the writing that led to it.
+const JOURNAL_FLOOR: usize = 1 << 20;
+
+/// A colony's state in a SQLite file that any number of processes on one machine may share.
+///
+/// Every call into the colony goes through [`Store::step`], which is one transaction. A reservation is
+/// therefore on disk, and seen by every process, before its call starts, and a reply or a result is on
+/// disk before anyone sees it.
+///
+/// A store belongs to the process that opened it. After a fork, drop it and then open the file again.
+#[derive(Debug)]
+pub struct Store {
+    path: PathBuf,
+    database: Database,
+    log: Log,
+}
+
+/// How far the colony and the file agree.
+#[derive(Debug, Default)]
+struct Log {
+    position: Position,
+    /// Batches taken from the colony that are not in the file yet, since writing them failed.
+    unsaved: Vec<Vec<u8>>,
+    /// Outputs that nobody may act on until those batches are.
+    withheld: Vec<Output>,
+}
+
+/// The last entry that the colony has, and the size of the file up to it.
+#[derive(Clone, Copy, Debug, Default)]
+struct Position {
+    seq: i64,
+    snapshot_bytes: usize,
+    journal_bytes: usize,
+}
+
+impl Store {
+    /// Gives `colony` the state in the file at `path`, or starts that file if it is missing or empty.
+    ///
+    /// A file that is damaged, newer or not Holobiont's is refused and left as it is.
+    pub fn open(path: impl AsRef<Path>, colony: &mut Colony) -> Result<Self> {
+        let path = path.as_ref();
+        let config = serde_json::to_string(colony.config()).expect("settings have only text as keys");
+        Database::open(path, true)
+            .and_then(|database| Self::join(path, database, colony, Some(&config)))
+            .map_err(|error| refusal(path, error))
+    }
+
+    /// Opens an existing file with the settings that it was last opened with: for reports and feedback,
+    /// which call no model. `instance` is as in [`Colony::new`].
+    pub fn reopen(path: impl AsRef<Path>, instance: u64) -> Result<(Self, Colony)> {
+        let path = path.as_ref();
+        let reopen = || {
+            let database = Database::open(path, false)?;
+            if database.is_blank()? {
+                return Err(Error::new(Code::Storage, "no colony has been saved here yet"));
+            }
+            let config: Config = serde_json::from_str(&database.config()?).map_err(damaged)?;
+            let mut colony = Colony::new(config, instance)?;
+            Ok((Self::join(path, database, &mut colony, None)?, colony))
+        };
+        reopen().map_err(|error| refusal(path, error))
+    }
+
+    fn join(path: &Path, database: Database, colony: &mut Colony, config: Option<&str>) -> Result<Self> {
+        let mut log = Log::default();
+        let transaction = database.begin()?;
+        if database.is_blank()? {
+            database.create_tables()?;
+            log.position.append(&database, true, &colony.save())?;
+        } else {
+            database.verify()?;
+            log.catch_up(&database, colony)?;
+            if log.position.seq == 0 {
+                return Err(damaged("it holds no snapshot"));
+            }
+        }
+        let replica = database.register(config)?;
+        transaction.commit()?;
+        database.adopt()?;
+        colony.join(replica);
+        Ok(Self { path: path.to_owned(), database, log })
+    }
+
+    /// The file, as it was named when opened.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Catches up with other processes, lets `act` give the colony its inputs, saves what changed, and
+    /// returns the colony's outputs. A step that changes nothing writes nothing.
+    ///
+    /// `act` always runs, while the file is locked: keep it short, and leave [`Colony::poll`] to the store.
+    /// If the step fails, on a full disk say, nothing is lost: its outputs are kept back, and come from the
+    /// next step that succeeds.
+    pub fn step<T>(
+        &mut self,
+        colony: &mut Colony,
+        act: impl FnOnce(&mut Colony) -> T,
+    ) -> (T, Result<Vec<Output>>) {
+        let (value, saved) = self.transact(colony, false, act);
+        (value, saved.map(|()| self.log.release()))
+    }
+
+    /// Replaces the journal by a snapshot now, which erases the text of released tasks from the disk.
+    /// Steps do so by themselves from time to time; call this before closing. Any outputs come from the next step.
+    pub fn compact(&mut self, colony: &mut Colony) -> Result<()> {
+        self.transact(colony, true, |_| ()).1
+    }
+
+    fn transact<T>(
+        &mut self,
+        colony: &mut Colony,
+        compact: bool,
+        act: impl FnOnce(&mut Colony) -> T,
+    ) -> (T, Result<()>) {
+        let Self { path, database, log } = self;
+        let caught_up = database.begin().and_then(|lock| log.catch_up(database, colony).map(|()| lock));
+        let value = act(colony);
+        let saved = caught_up.and_then(|transaction| {
+            log.withheld.extend(std::iter::from_fn(|| colony.poll()));
+            log.unsaved.extend(colony.take_journal());
+            let mut position = log.position;
+            let journal_bytes = position.journal_bytes + log.unsaved.iter().map(Vec::len).sum::<usize>();
+            let outgrown = journal_bytes > position.snapshot_bytes.max(JOURNAL_FLOOR);
+            if outgrown || compact && journal_bytes > 0 {
+                position.append(database, true, &colony.save())?;
+            } else {
+                log.unsaved.iter().try_for_each(|batch| position.append(database, false, batch))?;
+            }
+            transaction.commit()?;
+            log.position = position;
+            log.unsaved.clear();
+            if compact {
+                database.scrub()?;
+            } else if outgrown {
+                // The step is saved whatever happens here, and the next compaction tries again.
+                let _ = database.scrub();
+            }
+            Ok(())
+        });
+        (value, saved.map_err(|error| error.at(path.display())))
+    }
+}
+
+impl Log {
+    /// Gives the colony what other processes wrote.
+    fn catch_up(&mut self, database: &Database, colony: &mut Colony) -> Result<()> {
+        let before = self.position.seq;
+        database.read_after(before, |entry| {
+            if entry.is_snapshot {
+                colony.restore(entry.bytes)?;
+                self.unsaved.iter().try_for_each(|batch| colony.merge(batch))?;
+            } else if self.position.seq > 0 && entry.seq == self.position.seq + 1 {
+                colony.merge(entry.bytes)?;
+            } else {
+                return Err(damaged("a part of its journal is missing"));
+            }
+            self.position.pass(&entry);
+            Ok(())
+        })?;
+        if self.position.seq > before && !self.unsaved.is_empty() {
+            self.withdraw_calls(colony);
+        }
+        Ok(())
+    }
+
+    /// Others spent without seeing the reservations that could not be saved, so those are made afresh.
+    fn withdraw_calls(&mut self, colony: &mut Colony) {
+        let now = UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as u64);
+        for output in self.withheld.extract_if(.., |output| matches!(output, Output::Call { .. })) {
+            if let Output::Call { id, .. } = output {
+                let failure = Failure::new(FailureKind::Unavailable, "the state could not be saved");
+                colony.handle(now, Input::Failed(id, failure));
+            }
+        }
+    }
+
+    /// The outputs, less any call that was given up while it was kept back.
+    fn release(&mut self) -> Vec<Output> {
+        let mut outputs = std::mem::take(&mut self.withheld);
+        let aborted: BTreeSet<_> = outputs
+            .iter()
+            .filter_map(|output| if let Output::Abort(id) = output { Some(*id) } else { None })
+            .collect();
+        outputs.retain(|output| !matches!(output, Output::Call { id, .. } if aborted.contains(id)));
+        outputs
+    }
+}
+
+impl Position {
+    fn append(&mut self, database: &Database, is_snapshot: bool, bytes: &[u8]) -> Result<()> {
+        let entry = Entry { seq: self.seq + 1, is_snapshot, bytes };
+        database.append(&entry)?;
+        self.pass(&entry);
+        Ok(())
+    }
+
+    fn pass(&mut self, entry: &Entry) {
+        self.seq = entry.seq;
+        if entry.is_snapshot {
+            (self.snapshot_bytes, self.journal_bytes) = (entry.bytes.len(), 0);
+        } else {
+            self.journal_bytes += entry.bytes.len();
+        }
+    }
+}
+
+fn refusal(path: &Path, error: Error) -> Error {
+    let advice = match error.code {
+        Code::DamagedState => "; it was left as it is: restore a copy, or name another file",
+        _ => "",
+    };
+    Error::new(error.code, format!("{}: {error}{advice}", path.display()))
+}
