@@ -10,6 +10,8 @@ extern crate std;
 
 pub mod competition;
 pub mod pheromone;
+#[cfg(doctest)]
+mod manual;
 mod rng;
 
 pub use rng::Rng;
@@ -44,6 +46,8 @@ mod error;
 mod id;
 #[cfg(feature = "alloc")]
 mod json;
+#[cfg(feature = "knowledge")]
+pub mod knowledge;
 #[cfg(feature = "alloc")]
 pub mod limits;
 #[cfg(feature = "alloc")]
@@ -52,6 +56,8 @@ mod pending;
 mod state;
 #[cfg(feature = "text")]
 mod text;
+#[cfg(feature = "intuition")]
+pub mod intuition;
 #[cfg(feature = "alloc")]
 pub mod trace;
 
@@ -69,6 +75,11 @@ pub use {
     state::frame::verify_state,
     task::{CallRecord, Outcome, Scorer, Task},
 };
+
+#[cfg(feature = "knowledge")]
+pub use knowledge::{Knowledge, Memory};
+#[cfg(feature = "intuition")]
+pub use intuition::Intuition;
 
 /// Immutable text that is cheap to clone: names, prompts and replies are shared, never copied.
 #[cfg(feature = "alloc")]

@@ -52,3 +52,5 @@ pub const RECORD_BYTES: usize = 1 << 20;
 pub const LINKS: usize = 1024;
 /// Records that one recall returns.
 pub const RECALLED: usize = 1000;
+/// Labels that an intuition may learn.
+pub const LABELS: usize = 4096;

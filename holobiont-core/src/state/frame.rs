@@ -27,6 +27,8 @@ pub(crate) enum Content {
     Colony = 1,
     Router = 2,
     Journal = 3,
+    #[cfg(feature = "intuition")]
+    Intuition = 7,
     #[cfg(feature = "knowledge")]
     Knowledge = 8,
     #[cfg(feature = "knowledge")]
@@ -39,6 +41,7 @@ impl Content {
             1 => "a colony",
             2 => "a router",
             3 => "a part of a journal",
+            7 => "an intuition",
             8 => "a deck of cards",
             9 => "a memory",
             _ => "something unknown",

@@ -1,0 +1,247 @@
+//! The direct path from inputs to labels, and its contrastive rule.
+
+use alloc::vec::Vec;
+
+use serde::{Deserialize, Serialize};
+
+use super::cue::{self, Cue, round};
+use super::lessons::{Layer, Lesson, Lessons, Source};
+use super::synapses::{Synapses, UNIT};
+use crate::text::{self, Class};
+use crate::{Rng, Text};
+
+/// The stored value of an activity of 1.
+const FULL: f32 = 2048.0;
+const RATE: f32 = /*K*/ 4.0;
+/// The lead over every rival at which a lesson stops changing weights.
+const MARGIN: f32 = /*K*/ 10.0;
+/// The score of "none of these", a rival that is always there, so that even a lone label is learned.
+const NOTHING: f32 = /*K*/ -5.0;
+/// Smaller errors change no weight, which keeps the rows sparse.
+const LEAST_ERROR: f32 = /*K*/ 0.03;
+/// Stored lessons rehearsed after each new one. This is what prevents forgetting.
+const REHEARSALS: usize = /*K*/ 32;
+/// The share of its features that a lesson keeps in rehearsal, so that no single one is relied on.
+const KEPT: f32 = /*K*/ 0.4;
+/// The share of another lesson's features that is mixed in, so that stray words mislead less.
+const STRAY: f32 = /*K*/ 0.04;
+/// The share of rehearsals that leave out the embedding, so that a text without one is still known.
+const TEXT_ONLY: f64 = /*K*/ 0.15;
+const EMBEDDING_KEPT: f32 = /*K*/ 0.7;
+
+/// One layer's share of every weight.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Weights {
+    /// From input neurons to labels.
+    pub text: Synapses,
+    /// From the numbers of an embedding to labels.
+    pub embedding: Synapses,
+    /// Between memory neurons.
+    pub lateral: Synapses,
+}
+
+impl Weights {
+    pub fn parts(&self) -> [&Synapses; 3] {
+        [&self.text, &self.embedding, &self.lateral]
+    }
+}
+
+/// The neurons that are on, with their activities.
+#[derive(Default)]
+struct Pattern {
+    text: Vec<(u32, i16)>,
+    embedding: Vec<(u32, i16)>,
+}
+
+/// What the direct path makes of a cue.
+#[derive(Clone, Copy)]
+pub(super) struct Opinion {
+    pub label: u16,
+    /// Grows with the label's score, its lead over all rivals and the share of the cue that is known.
+    pub evidence: f32,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Network {
+    pub labels: Vec<Text>,
+    pub lessons: Lessons,
+    /// By [`Layer`]. A synapse's weight is the sum of the three.
+    pub layers: [Weights; 3],
+    pub rng: Rng,
+}
+
+impl Network {
+    pub fn new(rng: Rng) -> Self {
+        Self { labels: Vec::new(), lessons: Lessons::default(), layers: Default::default(), rng }
+    }
+
+    pub fn bytes(&self) -> usize {
+        let weights: usize = self.layers.iter().flat_map(Weights::parts).map(Synapses::bytes).sum();
+        weights + self.lessons.bytes() + self.labels.iter().map(|label| 64 + label.len()).sum::<usize>()
+    }
+
+    pub fn label(&self, name: &str) -> Option<u16> {
+        self.labels.iter().position(|label| **label == *name).map(|at| at as u16)
+    }
+
+    /// None if nothing in the cue speaks for any label.
+    pub fn opinion(&self, cue: &Cue) -> Option<Opinion> {
+        let mut known = Vec::with_capacity(cue.keys.len());
+        let mut novel = 0.0;
+        for &key in &cue.keys {
+            match self.lessons.input(key) {
+                Some(input) => known.push(input),
+                None => novel += square(self.lessons.novel_activity(key)),
+            }
+        }
+        let (text, familiar) = self.text_pattern(&known, novel);
+        let embedding = self.embedding_pattern(&cue.embedding, (0..cue.embedding.len() as u32).collect());
+        let familiar = if embedding.is_empty() { familiar } else { (1.0 + familiar) / 2.0 };
+        let mut scores = self.scores(&Pattern { text, embedding });
+
+        let (label, &best) = scores.iter().enumerate().reduce(|a, b| if b.1 > a.1 { b } else { a })?;
+        scores[label] = 0.0;
+        let (peak, total) = exponentiate(&mut scores, NOTHING);
+        let lead = softplus(best - peak - libm::logf(total));
+        let evidence = libm::sqrtf(lead * libm::sqrtf(lead * best * familiar));
+        (best > 0.0).then_some(Opinion { label: label as u16, evidence })
+    }
+
+    /// The number of a label, which is added if it is new. A name with a word in it is the first lesson.
+    pub fn admit_label(&mut self, name: &str) -> u16 {
+        if let Some(label) = self.label(name) {
+            return label;
+        }
+        let (label, text) = (self.labels.len() as u16, Text::from(name));
+        self.labels.push(text.clone());
+        let tells = |token: text::Token| {
+            token.class == Class::Glyph || (token.class == Class::Word && token.text.len() > 2)
+        };
+        if text::tokens(name).any(tells) {
+            let (keys, identity) = cue::encode(&name.replace(['_', '-'], " "));
+            let lesson = Lesson::new(name.replace(['_', '-'], " ").into(), identity, label, Source::Name);
+            self.store(lesson, &keys);
+        }
+        label
+    }
+
+    /// Recruits a memory neuron for the lesson, and learns it.
+    pub fn store(&mut self, lesson: Lesson, keys: &[u32]) {
+        self.lessons.push(lesson, keys);
+        let newest = self.lessons.all.len() - 1;
+        self.associate(newest);
+        self.study(newest);
+    }
+
+    /// Learns a stored lesson as it stands, then rehearses others.
+    pub fn study(&mut self, at: usize) {
+        let Lesson { inputs, embedding, label, .. } = &self.lessons.all[at];
+        let text = self.text_pattern(inputs, 0.0).0;
+        let embedding = self.embedding_pattern(embedding, (0..embedding.len() as u32).collect());
+        self.contrast(&Pattern { text, embedding }, *label, RATE);
+        for _ in 0..REHEARSALS {
+            let at = self.rng.below(self.lessons.all.len());
+            self.rehearse(at, 1.0);
+        }
+    }
+
+    /// Learns a damaged copy of a stored lesson, at `pace` times the usual rate.
+    pub fn rehearse(&mut self, at: usize, pace: f32) {
+        let (lessons, rng) = (&self.lessons.all, &mut self.rng);
+        let (lesson, other) = (&lessons[at], &lessons[rng.below(lessons.len())]);
+        if lesson.overruled {
+            return;
+        }
+        let mut inputs = sample(lesson.inputs.iter().copied(), KEPT, rng);
+        let strays = (STRAY * lesson.inputs.len() as f32) as usize;
+        inputs.extend((0..strays).map(|_| other.inputs[rng.below(other.inputs.len())]));
+        let numbers = if rng.unit() < TEXT_ONLY { 0 } else { lesson.embedding.len() as u32 };
+        let numbers = sample(0..numbers, EMBEDDING_KEPT, rng);
+        let text = self.text_pattern(&inputs, 0.0).0;
+        let embedding = self.embedding_pattern(&lesson.embedding, numbers);
+        self.contrast(&Pattern { text, embedding }, lesson.label, pace * RATE);
+    }
+
+    /// Weight change = rate × input activity × (label activity with the answer imposed − running free).
+    fn contrast(&mut self, pattern: &Pattern, answer: u16, rate: f32) {
+        let mut free = self.scores(pattern);
+        free[usize::from(answer)] -= MARGIN;
+        let (_, total) = exponentiate(&mut free, NOTHING);
+        let errors = (0..).zip(free).map(|(label, free)| (label, f32::from(label == answer) - free / total));
+        let errors: Vec<(u16, f32)> = errors.filter(|(_, error)| error.abs() > LEAST_ERROR).collect();
+        if errors.is_empty() {
+            return;
+        }
+        let fast = &mut self.layers[Layer::Fast as usize];
+        for (synapses, active) in [(&mut fast.text, &pattern.text), (&mut fast.embedding, &pattern.embedding)]
+        {
+            for &(source, activity) in active {
+                let step = rate * UNIT / FULL * f32::from(activity);
+                synapses.add(source, errors.iter().map(|&(label, error)| (label, round(step * error))));
+            }
+        }
+    }
+
+    fn scores(&self, pattern: &Pattern) -> Vec<f32> {
+        let mut sums = alloc::vec![0; self.labels.len()];
+        for layer in &self.layers {
+            layer.text.drive(&pattern.text, &mut sums);
+            layer.embedding.drive(&pattern.embedding, &mut sums);
+        }
+        sums.into_iter().map(|sum| sum as f32 / (UNIT * FULL)).collect()
+    }
+
+    /// Scales the inputs to unit length together with `novel`, the energy of features that have no
+    /// neuron. Also gives the share of the energy that is known.
+    fn text_pattern(&self, inputs: &[u32], novel: f32) -> (Vec<(u32, i16)>, f32) {
+        let known: f32 = inputs.iter().map(|&input| square(self.lessons.activity(input))).sum();
+        let energy = (known + novel).max(f32::MIN_POSITIVE);
+        let scale = FULL / libm::sqrtf(energy);
+        (
+            inputs.iter().map(|&input| (input, round(scale * self.lessons.activity(input)))).collect(),
+            known / energy,
+        )
+    }
+
+    /// Some models put all texts in one narrow cone, so the mean embedding is taken away first.
+    fn embedding_pattern(&self, embedding: &[i8], numbers: Vec<u32>) -> Vec<(u32, i16)> {
+        let (sum, count) = &self.lessons.embedding_sum;
+        if sum.len() != embedding.len() {
+            return Vec::new();
+        }
+        let share = 1.0 / (*count + 1) as f32;
+        let centred = |at: u32| f32::from(embedding[at as usize]) - share * sum[at as usize] as f32;
+        let energy: f32 = numbers.iter().map(|&at| square(centred(at))).sum();
+        let scale = FULL / libm::sqrtf(energy.max(1.0));
+        numbers.into_iter().map(|at| (at, round(scale * centred(at)))).collect()
+    }
+}
+
+/// Each of `items` with probability `share`.
+fn sample(items: impl ExactSizeIterator<Item = u32>, share: f32, rng: &mut Rng) -> Vec<u32> {
+    let (mut kept, mut count, mut dice) = (alloc::vec![0; items.len()], 0, 0);
+    for (at, item) in items.enumerate() {
+        dice = if at % 8 == 0 { rng.bits() } else { dice >> 8 };
+        // Writing every item and counting only some avoids a branch that cannot be predicted.
+        kept[count] = item;
+        count += usize::from((dice as u8) < (share * 256.0) as u8);
+    }
+    kept.truncate(count);
+    kept
+}
+
+/// Replaces each score by exp(score − peak). Gives the peak and the sum, counting one `extra` score.
+fn exponentiate(scores: &mut [f32], extra: f32) -> (f32, f32) {
+    let peak = scores.iter().fold(extra, |peak, &score| if score > peak { score } else { peak });
+    let exp = |score: f32| if score < peak - 7.0 { 0.0 } else { libm::expf(score - peak) };
+    scores.iter_mut().for_each(|score| *score = exp(*score));
+    (peak, exp(extra) + scores.iter().sum::<f32>())
+}
+
+fn softplus(x: f32) -> f32 {
+    x.max(0.0) + libm::log1pf(libm::expf(-x.abs()))
+}
+
+pub(super) fn square(x: f32) -> f32 {
+    x * x
+}

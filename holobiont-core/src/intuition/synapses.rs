@@ -1,0 +1,185 @@
+//! Weights between two sets of neurons. They are integers, so that sums are exact in any order.
+
+use alloc::vec::Vec;
+use core::mem;
+
+use serde::{Deserialize, Serialize};
+
+/// The stored value of a weight of 1.
+pub(super) const UNIT: f32 = 512.0;
+
+/// The synapses that leave one neuron.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Row {
+    /// Targets in ascending order, with their weights.
+    Sparse(Vec<(u16, i16)>),
+    /// A weight for every target, once a quarter have one: several times quicker to read.
+    Dense(Vec<i16>),
+}
+
+impl Default for Row {
+    fn default() -> Self {
+        Self::Sparse(Vec::new())
+    }
+}
+
+impl Row {
+    fn of(mut synapses: Vec<(u16, i16)>) -> Self {
+        synapses.shrink_to_fit();
+        let mut row = Self::Sparse(synapses);
+        row.fill_in();
+        row
+    }
+
+    fn iter(&self) -> impl Iterator<Item = (u16, i16)> {
+        let (sparse, dense) = match self {
+            Self::Sparse(synapses) => (&synapses[..], &[][..]),
+            Self::Dense(weights) => (&[][..], &weights[..]),
+        };
+        sparse
+            .iter()
+            .copied()
+            .chain((0..=u16::MAX).zip(dense.iter().copied()).filter(|&(_, weight)| weight != 0))
+    }
+
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Sparse(synapses) => 5 * synapses.len(),
+            Self::Dense(weights) => 2 * weights.len(),
+        }
+    }
+
+    fn add(&mut self, target: u16, change: i16) {
+        match self {
+            Self::Dense(weights) => {
+                let target = usize::from(target);
+                if target >= weights.len() {
+                    weights.reserve_exact(target + 1 - weights.len());
+                    weights.resize(target + 1, 0);
+                }
+                weights[target] = weights[target].saturating_add(change);
+            }
+            Self::Sparse(synapses) => match synapses.binary_search_by_key(&target, |&(target, _)| target) {
+                Ok(at) => synapses[at].1 = synapses[at].1.saturating_add(change),
+                Err(at) => {
+                    if synapses.len() == synapses.capacity() {
+                        synapses.reserve_exact(2 + synapses.len() / 4);
+                    }
+                    synapses.insert(at, (target, change));
+                    self.fill_in();
+                }
+            },
+        }
+    }
+
+    fn fill_in(&mut self) {
+        let Self::Sparse(synapses) = self else { return };
+        let width = synapses.last().map_or(0, |&(target, _)| usize::from(target) + 1);
+        if synapses.len() >= 8 && 4 * synapses.len() >= width {
+            let mut weights = alloc::vec![0; width];
+            synapses.iter().for_each(|&(target, weight)| weights[usize::from(target)] = weight);
+            *self = Self::Dense(weights);
+        }
+    }
+}
+
+/// One row of weights for each source neuron. Rows that were never written take no room.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(super) struct Synapses {
+    rows: Vec<Row>,
+    #[serde(skip)]
+    row_bytes: usize,
+}
+
+impl Synapses {
+    /// The same on every target, because it decides when lessons are dropped.
+    pub fn bytes(&self) -> usize {
+        56 * self.rows.len() + self.row_bytes
+    }
+
+    pub fn count(&self) -> usize {
+        self.rows.iter().map(|row| row.iter().count()).sum()
+    }
+
+    pub fn leaving(&self, source: u32) -> impl Iterator<Item = (u16, i16)> {
+        self.rows.get(source as usize).into_iter().flat_map(Row::iter)
+    }
+
+    /// Adds each active source's weights, times its activity, to the sums of their targets.
+    pub fn drive(&self, active: &[(u32, i16)], sums: &mut [i32]) {
+        for &(source, activity) in active {
+            let add =
+                |sum: &mut i32, weight: i16| *sum = sum.wrapping_add(i32::from(weight) * i32::from(activity));
+            match self.rows.get(source as usize) {
+                Some(Row::Dense(weights)) => {
+                    sums.iter_mut().zip(weights).for_each(|(sum, &weight)| add(sum, weight))
+                }
+                Some(Row::Sparse(synapses)) => {
+                    synapses.iter().for_each(|&(target, weight)| add(&mut sums[usize::from(target)], weight));
+                }
+                None => {}
+            }
+        }
+    }
+
+    pub fn add(&mut self, source: u32, changes: impl IntoIterator<Item = (u16, i16)>) {
+        if source as usize >= self.rows.len() {
+            self.rows.resize_with(source as usize + 1, Row::default);
+        }
+        let row = &mut self.rows[source as usize];
+        self.row_bytes -= row.bytes();
+        changes
+            .into_iter()
+            .filter(|&(_, change)| change != 0)
+            .for_each(|(target, change)| row.add(target, change));
+        self.row_bytes += row.bytes();
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        if self.rows.is_empty() {
+            *self = other;
+        } else {
+            (0..).zip(other.rows).for_each(|(source, row)| self.add(source, row.iter()));
+        }
+    }
+
+    /// Renumbers the sources, and drops those without a new number.
+    pub fn move_sources(&mut self, number: impl Fn(usize) -> Option<u32>) {
+        for (source, row) in mem::take(&mut self.rows).into_iter().enumerate() {
+            if let Some(moved) = number(source).filter(|_| row.bytes() > 0) {
+                self.rows.resize_with(self.rows.len().max(moved as usize + 1), Row::default);
+                self.rows[moved as usize] = row;
+            }
+        }
+        self.rows.shrink_to_fit();
+        self.recount();
+    }
+
+    /// Renumbers the targets, whose order must stay, and drops the synapses without a new one.
+    pub fn move_targets(&mut self, number: impl Fn(u16, i16) -> Option<u16>) {
+        for row in &mut self.rows {
+            *row = Row::of(
+                row.iter().filter_map(|(target, weight)| Some((number(target, weight)?, weight))).collect(),
+            );
+        }
+        self.recount();
+    }
+
+    /// Readies weights that were just read, and says whether they join only neurons that exist.
+    pub fn admit(&mut self, sources: usize, targets: usize) -> bool {
+        self.recount();
+        let fits = |row: &Row| match row {
+            Row::Dense(weights) => weights.len() <= targets,
+            Row::Sparse(synapses) => {
+                synapses.is_sorted_by(|a, b| a.0 < b.0)
+                    && synapses.iter().all(|&(to, _)| usize::from(to) < targets)
+            }
+        };
+        self.rows.len() <= sources && self.rows.iter().all(fits)
+    }
+
+    fn recount(&mut self) {
+        self.row_bytes = self.rows.iter().map(Row::bytes).sum();
+    }
+}
