@@ -5,8 +5,12 @@
 
 mod features;
 mod fold;
+#[cfg(feature = "knowledge")]
+mod stem;
 mod tokens;
 
 pub(crate) use features::{Kind, features, grams, hash, join};
 pub(crate) use fold::{ends, fold};
-pub(crate) use tokens::{Class, tokens};
+#[cfg(feature = "knowledge")]
+pub(crate) use stem::stem;
+pub(crate) use tokens::{Class, Token, tokens};
