@@ -17,6 +17,8 @@ mod failure;
 #[cfg(feature = "store")]
 mod files;
 mod guard;
+#[cfg(feature = "js")]
+pub mod js;
 mod json;
 mod library;
 mod router;

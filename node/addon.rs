@@ -1,0 +1,137 @@
+//! The facade as a Node addon. `src/engine.ts` describes it, and the WebAssembly crate has the same shape.
+
+#![allow(missing_docs, reason = "each method is the facade's of the same name")]
+
+use std::path::Path;
+
+use holobiont_bindings::{self as facade, js, to_json};
+use napi::Result;
+use napi::bindgen_prelude::Uint8Array;
+use napi_derive::napi;
+
+fn throw(error: facade::Error) -> napi::Error {
+    napi::Error::from_reason(js::thrown(&error))
+}
+
+#[napi]
+pub fn command(command: String) -> Result<String> {
+    facade::command(&command).map_err(throw)
+}
+
+#[napi]
+pub fn save_file(path: String, bytes: &[u8]) -> Result<()> {
+    facade::save_file(Path::new(&path), bytes).map_err(throw)
+}
+
+#[napi]
+pub fn read_file(path: String) -> Result<Uint8Array> {
+    facade::read_file(Path::new(&path)).map(Into::into).map_err(throw)
+}
+
+/// Empty once it is freed: the state file must close then, not when garbage is next collected.
+#[napi]
+pub struct Colony(Option<js::Colony>);
+
+#[napi]
+impl Colony {
+    #[napi(constructor)]
+    pub fn new(config: String, instance: f64, saved: Option<&[u8]>, path: Option<String>) -> Result<Self> {
+        let instance = instance as u64;
+        let handle = match (saved, path) {
+            (Some(saved), _) => facade::Colony::load(&config, instance, saved),
+            (None, Some(path)) => facade::Colony::open(&config, instance, Path::new(&path)),
+            (None, None) => facade::Colony::new(&config, instance),
+        };
+        Ok(Self(Some(js::Colony::new(handle.map_err(throw)?, instance))))
+    }
+
+    fn with<T>(&mut self, act: impl FnOnce(&mut js::Colony) -> facade::Result<T>) -> Result<T> {
+        act(self.0.as_mut().ok_or_else(|| napi::Error::from_reason("the colony was freed"))?).map_err(throw)
+    }
+
+    #[napi]
+    pub fn submit(&mut self, now: f64, text: String, options: String) -> Result<f64> {
+        self.with(|colony| colony.submit(now, &text, &options))
+    }
+
+    #[napi]
+    pub fn input(&mut self, now: f64, kind: u8, subject: f64, text: String, details: String) -> Result<()> {
+        self.with(|colony| colony.input(now, kind, subject, &text, &details))
+    }
+
+    #[napi]
+    pub fn drain(&mut self) -> Result<String> {
+        self.with(js::Colony::drain)
+    }
+
+    #[napi]
+    pub fn exchange(&mut self, now: f64, report: u8, value: Option<&[u8]>) -> Result<Uint8Array> {
+        self.with(|colony| colony.exchange(now, report, value)).map(Into::into)
+    }
+
+    #[napi]
+    pub fn feedback(&mut self, now: f64, id: String, quality: f64) -> Result<bool> {
+        self.with(|colony| colony.handle.feedback(now as u64, &id, quality))
+    }
+
+    #[napi]
+    pub fn command(&mut self, now: f64, command: String) -> Result<String> {
+        self.with(|colony| colony.handle.command(now as u64, &command))
+    }
+
+    #[napi]
+    pub fn save(&mut self) -> Result<Uint8Array> {
+        self.with(|colony| colony.handle.save()).map(Into::into)
+    }
+
+    #[napi]
+    pub fn flush(&mut self) -> Result<()> {
+        self.with(|colony| colony.handle.flush())
+    }
+
+    #[napi]
+    pub fn free(&mut self) {
+        self.0 = None;
+    }
+}
+
+#[napi]
+pub struct Router(facade::Router);
+
+#[napi]
+impl Router {
+    #[napi(constructor)]
+    pub fn new(
+        arms: String,
+        routing: String,
+        seed: f64,
+        instance: f64,
+        saved: Option<&[u8]>,
+    ) -> Result<Self> {
+        let router = match saved {
+            Some(saved) => facade::Router::load(instance as u64, saved),
+            None => facade::Router::new(&arms, Some(&routing), seed as u64, instance as u64),
+        };
+        router.map(Self).map_err(throw)
+    }
+
+    #[napi]
+    pub fn choose(&mut self, task_type: String, text: String, options: String) -> Result<String> {
+        self.0.choose(&task_type, &text, Some(&options)).map(|choice| to_json(&choice)).map_err(throw)
+    }
+
+    #[napi]
+    pub fn feedback(&mut self, id: String, quality: f64, cost: Option<f64>, ms: Option<f64>) -> Result<bool> {
+        self.0.feedback(&id, quality, cost, ms).map_err(throw)
+    }
+
+    #[napi]
+    pub fn command(&mut self, command: String) -> Result<String> {
+        self.0.command(&command).map_err(throw)
+    }
+
+    #[napi]
+    pub fn save(&mut self) -> Result<Uint8Array> {
+        self.0.save().map(Into::into).map_err(throw)
+    }
+}

@@ -1,0 +1,243 @@
+import { command, decode, encode, expect, type TypeName } from "./convert.js";
+import { cancelled, Driver } from "./driver.js";
+import { native, newInstance } from "./engine.js";
+import { HolobiontError } from "./errors.js";
+import { read, type Saved, withFiles, write } from "./files.js";
+import type * as core from "./generated/types.js";
+import { Job, type Watcher } from "./job.js";
+import { type Models, splitModels } from "./model.js";
+import { type KeyValueStore, Remote } from "./remote.js";
+import { type AnswerStream, Pieces, type StreamOptions } from "./stream.js";
+import { type Check, encodeTask, type Mode, type Result, type RunOptions } from "./task.js";
+
+export interface ColonyOptions extends Omit<core.Config, "models"> {
+  models: Models;
+  /** Scores the answers of every task that has no check of its own. */
+  check?: Check;
+  /** Where the state is kept and shared: a key-value store or, in Node, the path of a SQLite file. */
+  state?: string | KeyValueStore;
+}
+
+/** Hands the bytes from `load` to the constructor. */
+const SAVED = Symbol();
+
+/** Routes tasks to models and strategies, runs them, scores the answers and learns. */
+export class Colony {
+  #driver: Driver | undefined;
+  #closing: Promise<void> | undefined;
+  readonly #check: Check | undefined;
+
+  constructor(options: ColonyOptions) {
+    expect(options, "object", "options", "invalid_config");
+    const { models, check, state, ...config } = options;
+    if (check != null) expect(check, "function", "check", "invalid_config");
+    const [calls, settings] = splitModels(models);
+    const json = encode({ ...config, models: settings }, "Config", "invalid_config");
+    const path = typeof state === "string" ? state : undefined;
+    if (path !== undefined) withFiles(path);
+    const remote = state == null || typeof state === "string" ? undefined : new Remote(state);
+    const saved = (options as { [SAVED]?: Uint8Array })[SAVED];
+    const handle = native((engine) => new engine.Colony(json, newInstance(), saved, path));
+    this.#driver = new Driver(handle, calls, remote);
+    this.#check = check;
+  }
+
+  /** The colony that `save` left, under today's options. */
+  static load(saved: Saved, options: Omit<ColonyOptions, "state">): Colony {
+    expect(options, "object", "options", "invalid_config");
+    if ((options as ColonyOptions).state != null) {
+      throw new HolobiontError("invalid_config", "`state` loads itself: give it to `new Colony`");
+    }
+    return new Colony({ ...options, [SAVED]: read(saved) } as ColonyOptions);
+  }
+
+  /**
+   * Runs a task to its end, judging included. One that meets a cap resolves, with its best answer, its
+   * spend and `stopped`. One that is cancelled, or has no answer for another reason, rejects.
+   */
+  run<Output = unknown>(text: string, options: RunOptions<Output> = {}): Promise<Result<Output>> {
+    return this.#start(text, options)[0] as Promise<Result<Output>>;
+  }
+
+  /** As `run`, but resolves once the answer is final. Judges and shadow runs go on until `settled()`. */
+  answer<Output = unknown>(text: string, options: RunOptions<Output> = {}): Promise<Result<Output>> {
+    return new Promise<Result>((resolve, reject) => {
+      const answered = (outcome: core.Outcome): void =>
+        resolve((async () => (job as Job).present(outcome))());
+      const [result, job] = this.#start(text, options, { answered });
+      result.then(resolve, reject);
+    }) as Promise<Result<Output>>;
+  }
+
+  /** Starts a task, and gives its answer's text as it comes. */
+  stream<Output = unknown>(text: string, options: StreamOptions<Output> = {}): AnswerStream<Output> {
+    expect(options, "object", "options", "invalid_task");
+    const { onRestart, ...rest } = options;
+    if (onRestart != null) expect(onRestart, "function", "onRestart", "invalid_task");
+    const pieces = new Pieces();
+    const [result, job] = this.#start(text, rest, pieces, { stream: true, restartStream: onRestart != null });
+    return pieces.stream(
+      result as Promise<Result<Output>>,
+      () => job && this.#driver?.cancel(job),
+      onRestart,
+    );
+  }
+
+  #start(text: string, options: RunOptions, watcher?: Watcher, mode?: Mode): [Promise<Result>, Job?] {
+    try {
+      if (this.#closing) throw closed();
+      expect(text, "string", "text", "invalid_task");
+      expect(options, "object", "options", "invalid_task");
+      const check = options.check === undefined ? this.#check : (options.check ?? undefined);
+      if (check != null) expect(check, "function", "check", "invalid_task");
+      if (!mode && "stream" in options) {
+        throw new HolobiontError("invalid_task", "`stream` is not an option: call `colony.stream(text)`");
+      }
+      const json = encodeTask(options, check != null, mode);
+      if (options.signal?.aborted) throw cancelled(options.signal);
+      const job = new Job(text, { ...options }, check, watcher);
+      this.#open().submit(job, json);
+      return [job.serve(), job];
+    } catch (error) {
+      return [Promise.reject(error)];
+    }
+  }
+
+  /** Scores a task from 0 to 1, now or days later. Resolves to `false` if it has had feedback already. */
+  async feedback(id: string, quality: number | boolean | { quality: number | boolean }): Promise<boolean> {
+    expect(id, "string", "id", "unknown_id");
+    const score = qualityOf(typeof quality === "object" ? quality?.quality : quality);
+    return this.#open().perform((handle, now) => handle.feedback(now, id, score));
+  }
+
+  /** Resolves once the tasks that are running now are judged and saved. It rejects if saving fails. */
+  async settled(): Promise<void> {
+    await (this.#closing ?? this.#open().settled());
+  }
+
+  /** What is running, and what has been spent. */
+  status(): Promise<core.Status> {
+    return this.#ask('"status"', "Status");
+  }
+
+  /** Quality and cost so far, by type of task and against the baseline. */
+  report(): Promise<core.Report> {
+    return this.#ask('"report"', "Report");
+  }
+
+  /** The report as a table. */
+  reportText(): Promise<string> {
+    return this.#ask('"report_text"');
+  }
+
+  /** The τ matrices. */
+  trails(): Promise<core.Trails> {
+    return this.#ask('"trails"', "Trails");
+  }
+
+  /** The latest scored tasks, without their text. */
+  fossils(): Promise<core.Fossil[]> {
+    return this.#ask('"fossils"', "Fossil");
+  }
+
+  /** The settings, with their defaults filled in. */
+  config(): Promise<core.Config> {
+    return this.#ask('"config"', "Config");
+  }
+
+  /** The tasks that are saved under a `key`, finished or not. */
+  resumable(): Promise<core.Task[]> {
+    return this.#ask('"resumable"', "Task");
+  }
+
+  /** Forgets the text, replies and result that are saved under a task's `key`. */
+  async release(key: string): Promise<void> {
+    await this.#ask(command("release", key));
+  }
+
+  /** Stops or resumes exploring. Learning goes on. */
+  async freeze(frozen = true): Promise<void> {
+    await this.#ask(command("freeze", frozen));
+  }
+
+  /** Learns from outcomes that were recorded earlier. If one is refused, none is learned. */
+  async warmStart(outcomes: readonly core.Recorded[]): Promise<void> {
+    await this.#ask(command("warm_start", outcomes, "Recorded"));
+  }
+
+  /** Makes these the models. What was learned of one is kept under its name. */
+  async setModels(models: Models): Promise<void> {
+    const [calls, settings] = splitModels(models);
+    const [driver, json] = [this.#open(), command("set_models", settings, "Model")];
+    await driver.perform((handle, now) => {
+      handle.command(now, json);
+      // Those that are gone stay, for a call that was ordered and has not started.
+      for (const [name, call] of calls) driver.models.set(name, call);
+    });
+  }
+
+  /** Stops the queen's heartbeat, to study succession. */
+  async killQueen(): Promise<void> {
+    await this.#ask('"kill_queen"');
+  }
+
+  /** Gives `listener` each event of the trace, until the function that is returned is called. */
+  listen(listener: (event: core.Event) => void): () => void {
+    expect(listener, "function", "listener", "invalid_value");
+    const { listeners, handle } = this.#open();
+    const own = (event: core.Event): void => listener(event);
+    const update = (): void => {
+      if (this.#driver) native(() => handle.command(Date.now(), command("listen", listeners.size > 0)));
+    };
+    listeners.add(own);
+    update();
+    return () => {
+      listeners.delete(own);
+      update();
+    };
+  }
+
+  /** All that it has learned and spent, for `Colony.load`. In Node it also writes that to `path`, atomically. */
+  async save(path?: string): Promise<Uint8Array> {
+    return this.#open().perform((handle) => write(handle.save(), path));
+  }
+
+  /** Refuses new tasks, waits until `settled()`, closes the state file and frees the colony's memory. */
+  close(): Promise<void> {
+    this.#closing ??= this.#close();
+    return this.#closing;
+  }
+
+  async #close(): Promise<void> {
+    const driver = this.#open();
+    try {
+      await driver.settled();
+      native(() => driver.handle.flush());
+    } finally {
+      this.#driver = undefined;
+      await driver.free();
+    }
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #ask<T>(json: string, shape?: TypeName): Promise<T> {
+    return this.#open().perform((handle, now) => decode<T>(handle.command(now, json), shape));
+  }
+
+  #open(): Driver {
+    if (this.#driver) return this.#driver;
+    throw closed();
+  }
+}
+
+function closed(): HolobiontError {
+  return new HolobiontError("invalid_value", "the colony is closed");
+}
+
+export function qualityOf(quality: unknown): number {
+  if (typeof quality !== "boolean") expect(quality, "number", "quality", "invalid_value");
+  return Number(quality);
+}

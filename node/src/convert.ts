@@ -1,0 +1,110 @@
+// Between JavaScript's values and the core's JSON. Fields are renamed by the schema, so the keys of a
+// user's own data, such as the names in a JSON Schema, stay as they are.
+
+import { camelCase, HolobiontError } from "./errors.js";
+import { shapes } from "./generated/shapes.js";
+import type { Code } from "./generated/types.js";
+
+export type TypeName = keyof typeof shapes;
+type Shape = 0 | string | { [field: string]: Shape };
+/** For each spelling of a field: its other spelling, and the shape of its value. */
+type Fields = Map<string, [string, Shape]>;
+
+/** Above the core's own limit, which gives the better message. This one stops a cycle. */
+const DEEPEST = 100;
+
+const tables = { toCore: new Map<Shape, Fields>(), fromCore: new Map<Shape, Fields>() };
+
+function fieldsOf(shape: Shape, direction: keyof typeof tables): Fields {
+  if (typeof shape === "string") return fieldsOf(shapes[shape as TypeName] as Shape, direction);
+  let fields = tables[direction].get(shape);
+  if (!fields) {
+    fields = new Map();
+    for (const [name, inner] of Object.entries(shape)) {
+      const other = direction === "toCore" ? name : camelCase(name);
+      fields.set(name, [other, inner]).set(camelCase(name), [other, inner]);
+    }
+    tables[direction].set(shape, fields);
+  }
+  return fields;
+}
+
+export function kindOf(value: unknown): string {
+  if (value === null || typeof value === "number") return String(value);
+  return typeof value === "object" ? Object.prototype.toString.call(value).slice(8, -1) : typeof value;
+}
+
+/** Refuses an argument of the wrong JavaScript type, which the engine would coerce or misreport. */
+export function expect(
+  value: unknown,
+  type: "string" | "number" | "function" | "object",
+  name: string,
+  code: Code,
+): void {
+  if (type === "object" ? kindOf(value) === "Object" : typeof value === type) return;
+  const wanted = type === "object" ? "an object" : `a ${type}`;
+  throw new HolobiontError(code, `\`${name}\` must be ${wanted}, not ${kindOf(value)}`);
+}
+
+/** `value` as the core's JSON. JSON.stringify would turn NaN into null, and so a budget into none. */
+export function encode(value: unknown, shape: TypeName | 0, code: Code): string {
+  const path: (string | number)[] = [];
+  const refuse = (problem: string, refusal = code): never => {
+    const place = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${step}`)).join("");
+    throw new HolobiontError(
+      refusal,
+      `\`${place.replace(/^\./, "").slice(0, 200) || "the value"}\` ${problem}`,
+    );
+  };
+  const within = (step: string | number, value: unknown, shape: Shape): string => {
+    if (path.push(step) > DEEPEST) refuse("is nested too deeply, or holds itself", "limit_exceeded");
+    const json = write(value, shape);
+    path.pop();
+    return json;
+  };
+  const write = (value: unknown, shape: Shape): string => {
+    if (typeof value === "string") return JSON.stringify(value.toWellFormed());
+    if (value === null || typeof value === "boolean" || Number.isFinite(value)) return String(value);
+    if (Array.isArray(value) || ArrayBuffer.isView(value)) {
+      return `[${Array.from(value as unknown[], (item, index) => within(index, item, shape))}]`;
+    }
+    if (value instanceof Date) return JSON.stringify(value);
+    if (kindOf(value) !== "Object") {
+      refuse(
+        typeof value === "number" ? `must be a finite number, not ${value}` : `cannot be ${kindOf(value)}`,
+      );
+    }
+    const fields = fieldsOf(shape, "toCore");
+    let json = "";
+    for (const key of Object.keys(value as object)) {
+      const item = (value as Record<string, unknown>)[key];
+      if (item === undefined) continue;
+      const field = fields.get(key);
+      const [name, inner] = field ? [`"${field[0]}"`, field[1]] : [write(key, 0), fields.get("*")?.[1] ?? 0];
+      json += `${json && ","}${name}:${within(key, item, inner)}`;
+    }
+    return `{${json}}`;
+  };
+  return write(value, shape);
+}
+
+/** One of the core's values, parsed already, with its fields in camel case. */
+export function rename<T>(value: unknown, shape: Shape): T {
+  if (shape === 0 || typeof value !== "object" || value === null) return value as T;
+  if (Array.isArray(value)) return value.map((item) => rename(item, shape)) as T;
+  const fields = fieldsOf(shape, "fromCore");
+  const entries = Object.entries(value).map(([key, item]) => {
+    const [name, inner] = fields.get(key) ?? [key, fields.get("*")?.[1] ?? 0];
+    return [name, rename(item, inner)];
+  });
+  return Object.fromEntries(entries);
+}
+
+export function decode<T>(json: string, shape: TypeName | 0 = 0): T {
+  return rename(JSON.parse(json), shape);
+}
+
+/** A command that takes an argument. */
+export function command(name: string, argument: unknown, shape: TypeName | 0 = 0): string {
+  return `{"${name}":${encode(argument, shape, "invalid_value")}}`;
+}

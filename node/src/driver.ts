@@ -1,0 +1,273 @@
+// The loop around the core: inputs go in as they come, and outputs are drained once per microtask turn.
+
+import { type ColonyHandle, Input } from "./engine.js";
+import { HolobiontError, translate } from "./errors.js";
+import { type Reader, readFrame } from "./frame.js";
+import type * as core from "./generated/types.js";
+import type { Job } from "./job.js";
+import type { ModelFunction } from "./model.js";
+import type { Remote } from "./remote.js";
+import { Signals } from "./signals.js";
+import { CheckRun, ModelCall, type Sink, ToolRun, type Work } from "./work.js";
+
+/** A longer delay makes `setTimeout` fire at once. */
+const LONGEST_DELAY_MS = 2 ** 31 - 1;
+const NOW = Promise.resolve();
+
+/** Something to do once the colony has caught up with its store, and whom to tell once that is saved. */
+interface Action {
+  act(): void;
+  saved?(): void;
+  failed(error: HolobiontError): void;
+}
+
+export class Driver implements Reader, Sink {
+  readonly listeners = new Set<(event: core.Event) => void>();
+  /** Every task that has not ended. */
+  readonly jobs = new Map<Job, (() => void)[] | undefined>();
+  readonly #submitted = new Map<number, Job>();
+  readonly #work = new Map<number, Work>();
+  readonly #signals = new Signals((job) => this.cancel(job));
+  #actions: Action[] = [];
+  #isScheduled = false;
+  /** Whether more than chunks came in since the last round with the store. */
+  #needsStore = false;
+  #rounds: Promise<void> | undefined;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #timerAt = Number.POSITIVE_INFINITY;
+
+  constructor(
+    readonly handle: ColonyHandle,
+    readonly models: Map<string, ModelFunction>,
+    private readonly remote: Remote | undefined,
+  ) {}
+
+  submit(job: Job, options: string): void {
+    this.jobs.set(job, undefined);
+    if (job.options.signal) this.#signals.watch(job, job.options.signal);
+    if (this.remote) {
+      this.#enqueue({ act: () => this.#submit(job, options), failed: (error) => this.#end(job, error) });
+    } else {
+      this.#submit(job, options);
+      this.#schedule();
+    }
+  }
+
+  #submit(job: Job, options: string): void {
+    if (!this.jobs.has(job)) return;
+    try {
+      job.serial = this.handle.submit(Date.now(), job.text, options);
+      this.#submitted.set(job.serial, job);
+    } catch (thrown) {
+      this.#end(job, translate(thrown));
+    }
+  }
+
+  cancel(job: Job): void {
+    if (!this.jobs.has(job)) return;
+    if (job.serial === undefined) this.#end(job, cancelled(job.options.signal));
+    else this.#tell(Input.Cancel, job.serial);
+  }
+
+  /** Does `act` on the current state, and resolves once what it changed is saved. */
+  perform<T>(act: (handle: ColonyHandle, now: number) => T): Promise<T> {
+    return new Promise((resolve, failed) => {
+      let value: T;
+      const action = {
+        act: (): void => {
+          try {
+            value = act(this.handle, Date.now());
+          } catch (thrown) {
+            failed(translate(thrown));
+          }
+        },
+        saved: (): void => resolve(value),
+        failed,
+      };
+      if (this.remote) return this.#enqueue(action);
+      action.act();
+      action.saved();
+      this.#schedule();
+    });
+  }
+
+  /** Resolves once the tasks that are running now have ended, and all is saved. */
+  async settled(): Promise<void> {
+    const ended = ([job, waiting]: [Job, (() => void)[] | undefined]): Promise<void> =>
+      new Promise((resolve) => this.jobs.set(job, [...(waiting ?? []), resolve]));
+    await Promise.all([...this.jobs].map(ended));
+    await this.perform(() => this.remote || this.#drain());
+    await this.#rounds;
+  }
+
+  /** Nothing may be asked of it after this. */
+  async free(): Promise<void> {
+    await this.#rounds;
+    this.#isScheduled = false;
+    this.handle.free();
+  }
+
+  report(work: Work, kind: Input, text: string, details: string): void {
+    try {
+      this.handle.input(Date.now(), kind, work.id, text, details);
+    } catch (thrown) {
+      const error = translate(thrown);
+      if (error.code !== "internal") throw error;
+      this.#abandon(error);
+    }
+    if (kind !== Input.Chunk) {
+      work.isOpen = false;
+      this.#work.delete(work.id);
+      this.#needsStore = true;
+    }
+    this.#schedule();
+  }
+
+  #tell(kind: Input, subject: number): void {
+    try {
+      this.handle.input(Date.now(), kind, subject, "", "");
+    } catch {
+      // Only a broken handle refuses these, and draining it tells every caller so.
+    }
+    this.#needsStore = true;
+    this.#schedule();
+  }
+
+  #enqueue(action: Action): void {
+    this.#actions.push(action);
+    this.#needsStore = true;
+    this.#schedule();
+  }
+
+  #schedule(): void {
+    if (this.#isScheduled) return;
+    this.#isScheduled = true;
+    if (!this.remote) NOW.then(this.#flush);
+    else this.#rounds = (this.#rounds ?? NOW).then(() => this.#round(this.remote as Remote));
+  }
+
+  readonly #flush = (): void => {
+    if (!this.#isScheduled) return;
+    try {
+      this.#drain();
+    } catch (thrown) {
+      this.#abandon(translate(thrown));
+    }
+  };
+
+  async #round(remote: Remote): Promise<void> {
+    const onlyChunks = !this.#needsStore;
+    let actions = this.#actions;
+    this.#actions = [];
+    this.#isScheduled = this.#needsStore = false;
+    const act = (): void => {
+      for (const action of actions) action.act();
+    };
+    const release = (): void => {
+      this.#drain();
+      for (const action of actions) action.saved?.();
+      actions = [];
+    };
+    try {
+      await remote.round(this.handle, onlyChunks, act, release);
+    } catch (thrown) {
+      const error = translate(thrown);
+      if (error.code !== "internal") this.#drain();
+      for (const action of actions) action.failed(error);
+      this.#abandon(error);
+    }
+  }
+
+  #drain(): void {
+    if (!this.remote) this.#isScheduled = false;
+    this.#wakeAt(readFrame(this.handle.drain(), this));
+  }
+
+  /** A timer that is early only costs a tick, so it is set again only for an earlier deadline. */
+  #wakeAt(deadline: number | null): void {
+    const isIdle = this.#submitted.size === 0;
+    if (!isIdle && (deadline === null || deadline >= this.#timerAt)) return;
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#timerAt = Number.POSITIVE_INFINITY;
+    if (isIdle || deadline === null) return;
+    this.#timerAt = deadline;
+    this.#timer = setTimeout(this.#tick, Math.min(Math.max(deadline - Date.now(), 0), LONGEST_DELAY_MS));
+  }
+
+  readonly #tick = (): void => {
+    this.#timerAt = Number.POSITIVE_INFINITY;
+    this.#tell(Input.Tick, 0);
+  };
+
+  /** The state cannot be saved, or the handle is broken: no task may go on. */
+  #abandon(error: HolobiontError): void {
+    for (const [serial, job] of this.#submitted) {
+      this.#end(job, error);
+      this.#tell(Input.Cancel, serial);
+    }
+    for (const id of this.#work.keys()) this.abort(id);
+    this.#wakeAt(null);
+  }
+
+  #end(job: Job, ending: core.Outcome | HolobiontError): void {
+    job.end(ending);
+    for (const resolve of this.jobs.get(job) ?? []) resolve();
+    this.jobs.delete(job);
+    if (job.serial !== undefined) this.#submitted.delete(job.serial);
+    if (job.options.signal) this.#signals.forget(job, job.options.signal);
+  }
+
+  #assign(work: Work): void {
+    this.#work.set(work.id, work);
+    work.job.assign(work);
+  }
+
+  call(task: number, work: number, request: core.Request): void {
+    const job = this.#submitted.get(task);
+    if (job)
+      this.#assign(new ModelCall(work, job, this, this.models.get(request.model) as ModelFunction, request));
+  }
+
+  check(task: number, work: number, answer: string): void {
+    const job = this.#submitted.get(task);
+    if (job) this.#assign(new CheckRun(work, job, this, answer));
+  }
+
+  tool(task: number, work: number, call: core.ToolCall): void {
+    const job = this.#submitted.get(task);
+    if (job) this.#assign(new ToolRun(work, job, this, call));
+  }
+
+  abort(work: number): void {
+    this.#work.get(work)?.abort();
+    this.#work.delete(work);
+  }
+
+  chunk(task: number, text: string): void {
+    this.#submitted.get(task)?.watcher?.chunk?.(text);
+  }
+
+  discard(task: number): void {
+    this.#submitted.get(task)?.watcher?.discard?.();
+  }
+
+  answered(task: number, outcome: core.Outcome): void {
+    this.#submitted.get(task)?.watcher?.answered(outcome);
+  }
+
+  done(task: number, outcome: core.Outcome): void {
+    const job = this.#submitted.get(task);
+    if (job) this.#end(job, outcome);
+  }
+
+  /** A listener that throws is an uncaught exception, as on an EventTarget, and harms no task. */
+  event(event: core.Event): void {
+    for (const listener of this.listeners) queueMicrotask(() => listener(event));
+  }
+}
+
+/** The error of a task that was cancelled before it started. */
+export function cancelled(signal: AbortSignal | undefined): HolobiontError {
+  return new HolobiontError("cancelled", "the task was cancelled", { cause: signal?.reason });
+}

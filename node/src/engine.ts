@@ -1,0 +1,73 @@
+// The Rust side, which is the Node addon or the WebAssembly module. Both have this shape.
+
+import { HolobiontError, translate } from "./errors.js";
+
+/** The kinds of input, as `bindings/src/js/mod.rs` numbers them. */
+export enum Input {
+  Reply,
+  Chunk,
+  Failure,
+  Score,
+  CheckError,
+  ToolResult,
+  ToolError,
+  Cancel,
+  Tick,
+}
+
+export interface ColonyHandle {
+  submit(now: number, text: string, options: string): number;
+  input(now: number, kind: Input, subject: number, text: string, details: string): void;
+  drain(): string;
+  exchange(now: number, report: number, value?: Uint8Array): Uint8Array;
+  feedback(now: number, id: string, quality: number): boolean;
+  command(now: number, command: string): string;
+  save(): Uint8Array;
+  flush(): void;
+  free(): void;
+}
+
+export interface RouterHandle {
+  choose(type: string, text: string, options: string): string;
+  feedback(id: string, quality: number, cost?: number, latencyMs?: number): boolean;
+  command(command: string): string;
+  save(): Uint8Array;
+}
+
+export interface Engine {
+  Colony: new (config: string, instance: number, saved?: Uint8Array, path?: string) => ColonyHandle;
+  Router: new (
+    arms: string,
+    routing: string,
+    seed: number,
+    instance: number,
+    saved?: Uint8Array,
+  ) => RouterHandle;
+  command(command: string): string;
+  saveFile?(path: string, bytes: Uint8Array): void;
+  readFile?(path: string): Uint8Array;
+}
+
+let current: Engine | undefined;
+
+/** Each entry point is a bundle of its own, and calls this once. */
+export function install(engine: Engine): void {
+  current = engine;
+}
+
+/** Calls into the engine, and turns what it throws into a `HolobiontError`. */
+export function native<T>(call: (engine: Engine) => T): T {
+  if (!current)
+    throw new HolobiontError("invalid_config", "the WebAssembly module is not loaded: `await init()`");
+  try {
+    return call(current);
+  } catch (thrown) {
+    throw translate(thrown);
+  }
+}
+
+/** A random name for one handle, so that ids never collide between processes. */
+export function newInstance(): number {
+  const [high = 0, low = 0] = crypto.getRandomValues(new Uint32Array(2));
+  return (high >>> 11) * 2 ** 32 + low;
+}

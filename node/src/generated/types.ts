@@ -1,0 +1,1865 @@
+// Generated from bindings/schema.json by node/scripts/generate.mjs. Do not edit.
+
+/**
+ * Something to choose. To a colony it is a swarm: a species with its models.
+ *
+ * Arms that share a model or a species share evidence. A bare name shares nothing.
+ */
+export interface Arm {
+  /**
+   * A guess at one task's cost, in the unit of the lessons, used until real costs are in.
+   */
+  costHint?: number | null;
+  /**
+   * The models that it calls, the one that gives the answer last. A cascade lists none: it may
+   * call the model of any eligible single-call arm.
+   */
+  models?: string[];
+  /**
+   * Unique among the arms; what was learned is kept under it.
+   */
+  name?: string;
+  /**
+   * The task types that its species was made for.
+   */
+  niche?: string[];
+  /**
+   * The roles in its species: the rows of the agent scale.
+   */
+  roles?: string[];
+  /**
+   * How it spends its calls.
+   * @default "single"
+   */
+  shape?: Shape;
+  /**
+   * The strategy that it follows.
+   */
+  species?: string | null;
+}
+
+/**
+ * An arm, or only its name.
+ */
+export type ArmSpec = string | Arm;
+
+/**
+ * What a colony may spend. A call starts only if the most that it could use still fits.
+ */
+export interface Budget {
+  /**
+   * Model calls.
+   */
+  calls?: number | null;
+  /**
+   * Dollars. Every model then needs a price.
+   */
+  cost?: number | null;
+  /**
+   * When the count starts again.
+   * @default "total"
+   */
+  per?: Period;
+  /**
+   * Input and output tokens together.
+   */
+  tokens?: number | null;
+}
+
+/**
+ * One attempt at one call.
+ */
+export interface CallRecord {
+  /**
+   * The part of the input that came from the provider's cache.
+   */
+  cachedTokens: number;
+  /**
+   * In dollars or, where no model has a price, in weighted tokens.
+   */
+  cost: number;
+  /**
+   * Whether the tokens or the price had to be estimated.
+   */
+  estimated: boolean;
+  /**
+   * How it failed, if it did.
+   */
+  failure: FailureKind | null;
+  /**
+   * All input, cached or not.
+   */
+  inputTokens: number;
+  /**
+   * From the request to its end.
+   */
+  latencyMs: number;
+  /**
+   * Who was called.
+   */
+  model: string;
+  /**
+   * All output.
+   */
+  outputTokens: number;
+  /**
+   * A stage's role, or `judge`.
+   */
+  role: string;
+  /**
+   * Whether it belongs to a challenger's shadow run.
+   */
+  shadow: boolean;
+  /**
+   * Whether an identical call of another task paid for it, so that it is not in the totals.
+   */
+  shared: boolean;
+  /**
+   * Whether this model stood in for one that failed.
+   */
+  standIn: boolean;
+}
+
+/**
+ * How one arm looked at a decision.
+ */
+export interface Candidate {
+  /**
+   * The arm's name.
+   */
+  arm: string;
+  /**
+   * The cost expected.
+   */
+  cost: number;
+  /**
+   * The quality expected on this task. Under the paper's rule, the species' τ.
+   */
+  quality: number;
+  /**
+   * What the policy ranked by.
+   */
+  score: number;
+  /**
+   * How many outcomes of this arm on this type still count.
+   */
+  trials: number;
+  /**
+   * The standard deviation of that expectation.
+   */
+  uncertainty: number;
+}
+
+/**
+ * An arm to use for a task.
+ */
+export interface Choice {
+  /**
+   * The arm's name.
+   */
+  arm: string;
+  /**
+   * What to give feedback on.
+   */
+  id: string;
+  /**
+   * With a baseline, on a sample of tasks: another arm to run on the same task.
+   */
+  shadow: Shadow | null;
+  /**
+   * The grounds.
+   */
+  why: Why;
+}
+
+/**
+ * What is seldom said of a task when its arm is chosen.
+ */
+export interface ChoiceOptions {
+  /**
+   * The only arms that may take the task.
+   */
+  allow?: string[] | null;
+  /**
+   * Tasks with one key stay on one arm until it fails.
+   */
+  conversation?: string | null;
+  /**
+   * The host's own embedding of the text.
+   */
+  embedding?: number[] | null;
+  /**
+   * Whether running the task twice would repeat a side effect, which rules out a shadow run.
+   */
+  unrepeatable?: boolean;
+}
+
+/**
+ * What kind of thing went wrong. Numbers and names are the same in every language and are never reused.
+ */
+export type Code =
+  /**
+   * A setting is missing, unknown or out of range.
+   */
+  | "invalid_config"
+  /**
+   * A task cannot be run as written.
+   */
+  | "invalid_task"
+  /**
+   * A species is not a valid graph of stages.
+   */
+  | "invalid_species"
+  /**
+   * A quality, cost or embedding is not a finite number in its range.
+   */
+  | "invalid_value"
+  /**
+   * A name that is not one of the models, species or arms.
+   */
+  | "unknown_name"
+  /**
+   * An id that was never issued.
+   */
+  | "unknown_id"
+  /**
+   * An id that was issued so long ago that it is no longer kept.
+   */
+  | "expired_id"
+  /**
+   * Input past a stated limit of size, nesting or fan-out.
+   */
+  | "limit_exceeded"
+  /**
+   * Too many tasks are waiting already.
+   */
+  | "queue_full"
+  /**
+   * The colony's budget cannot pay for the next call.
+   */
+  | "budget_exhausted"
+  /**
+   * The task reached its own cap on calls, tokens, money or tool rounds.
+   */
+  | "task_cap_reached"
+  /**
+   * The task's deadline passed.
+   */
+  | "deadline_passed"
+  /**
+   * The caller cancelled the task.
+   */
+  | "cancelled"
+  /**
+   * The model failed, and neither a retry nor another model could stand in.
+   */
+  | "model_failed"
+  /**
+   * The provider refused the key.
+   */
+  | "unauthorized"
+  /**
+   * The account's balance or quota is used up.
+   */
+  | "quota_exhausted"
+  /**
+   * The reply was cut by the token limit.
+   */
+  | "reply_truncated"
+  /**
+   * The answer does not fit the task's output schema.
+   */
+  | "schema_mismatch"
+  /**
+   * The model or its content filter declined to answer.
+   */
+  | "refused"
+  /**
+   * The host's check could not score the answer.
+   */
+  | "check_failed"
+  /**
+   * Saved state is cut short, altered or not ours.
+   */
+  | "damaged_state"
+  /**
+   * Saved state comes from a later release.
+   */
+  | "newer_state"
+  /**
+   * Saved state could not be read or written.
+   */
+  | "storage"
+  /**
+   * A fault in Holobiont itself.
+   */
+  | "internal";
+
+/**
+ * How routing has done against sending every task to the baseline.
+ */
+export interface Comparison {
+  /**
+   * The baseline's arm.
+   */
+  baseline: string;
+  /**
+   * What the baseline alone would have cost, by estimate.
+   */
+  baselineCost: number;
+  /**
+   * The mean quality served, minus the baseline's on the same tasks.
+   */
+  quality: Interval;
+  /**
+   * The share of that which was saved, with shadow runs paid for. `None` until its cost is known.
+   */
+  saving: Interval | null;
+  /**
+   * What they cost.
+   */
+  shadowCost: number;
+  /**
+   * How many shadow runs there were.
+   */
+  shadowRuns: number;
+  /**
+   * How many of them another arm answered.
+   */
+  takenOver: number;
+  /**
+   * The tasks since it became the baseline, without those whose species was forced.
+   */
+  tasks: number;
+}
+
+/**
+ * Everything that a colony is told. Only `models` is needed.
+ */
+export interface Config {
+  /**
+   * What the colony may spend. By default there is no cap.
+   */
+  budget?: Budget;
+  /**
+   * The species that compete. Left out, all do; a task can still name any.
+   */
+  compete?: string[] | null;
+  /**
+   * Who scores an answer that nothing else can.
+   */
+  judges?: Judges;
+  /**
+   * How many tasks may be running or waiting at once; one more is refused.
+   * @default 100000
+   */
+  maxTasks?: number;
+  /**
+   * Switches for studying what each mechanism contributes.
+   */
+  mechanisms?: Mechanisms;
+  /**
+   * The first one answers everything until there is a signal of quality.
+   */
+  models?: Model[];
+  /**
+   * The score from which a check counts as passed.
+   * @default 0.7
+   */
+  passMark?: number;
+  /**
+   * The policy and its goal.
+   */
+  routing?: Routing;
+  /**
+   * The same seed and inputs give the same outputs.
+   */
+  seed?: number;
+  /**
+   * The user's own species, beside the built-in ones.
+   */
+  species?: Species[];
+  /**
+   * Lets species of several calls compete for streamed tasks, whose first token then comes later.
+   */
+  streamAnySpecies?: boolean;
+  /**
+   * What one task may spend.
+   */
+  taskBudget?: TaskBudget;
+}
+
+/**
+ * A stable code, and a message that names the cause.
+ */
+export interface ErrorInfo {
+  /**
+   * For programs.
+   */
+  code: Code;
+  /**
+   * For people.
+   */
+  message: string;
+}
+
+/**
+ * One line of a trace.
+ */
+export interface Event {
+  /**
+   * What happened.
+   */
+  kind: EventKind;
+  /**
+   * The particulars: an object whose fields depend on the kind.
+   */
+  payload: unknown;
+  /**
+   * Counts from 0 without gaps.
+   */
+  seq: number;
+  /**
+   * The task that it belongs to, if any.
+   */
+  task: string | null;
+  /**
+   * The host's time, in milliseconds.
+   */
+  ts: number;
+}
+
+/**
+ * What an `Event` is about.
+ */
+export type EventKind =
+  /**
+   * A task left the queue.
+   */
+  | "task-start"
+  /**
+   * A task has its result.
+   */
+  | "task-end"
+  /**
+   * The competition has a winner.
+   */
+  | "meta-routing"
+  /**
+   * A species put its signal on the pheromone bus.
+   */
+  | "signal-deposit"
+  /**
+   * A row of τ evaporated and took a deposit.
+   */
+  | "eq1-evaporation"
+  /**
+   * Deposits flowed up a scale.
+   */
+  | "eq3-aggregation"
+  /**
+   * A parent's trail biased its children.
+   */
+  | "eq4-bias"
+  /**
+   * A species began a stage.
+   */
+  | "species-orchestrate"
+  /**
+   * A model call ended, with its tokens and cost.
+   */
+  | "call-end"
+  /**
+   * A judge gave a verdict, or none that could be read.
+   */
+  | "judge-score"
+  /**
+   * A judge was tried on a planted wrong answer.
+   */
+  | "judge-audit"
+  /**
+   * Feedback on an earlier task was counted.
+   */
+  | "feedback"
+  /**
+   * The host killed the queen.
+   */
+  | "queen-death-injected"
+  /**
+   * A new queen took over.
+   */
+  | "succession-event"
+  /**
+   * Traits joined a task's system prompt.
+   */
+  | "trait-activation"
+  /**
+   * A model's window or cool-down changed.
+   */
+  | "firewall-backpressure"
+  /**
+   * A call moved to another model.
+   */
+  | "failover"
+  /**
+   * The drift monitor looked at recent tasks or outcomes.
+   */
+  | "drift-check"
+  /**
+   * An episode entered the fast store.
+   */
+  | "engram-write"
+  /**
+   * A swarm died and left a fossil.
+   */
+  | "fossil-record"
+  /**
+   * The phase in which a task started.
+   */
+  | "phase"
+  /**
+   * The colony turned nomadic or statary.
+   */
+  | "phase-transition"
+  /**
+   * A new task type was seeded from similar ones.
+   */
+  | "cold-start"
+  /**
+   * A mutant was born or discarded.
+   */
+  | "mutation"
+  /**
+   * A challenger took over a type from the baseline, or lost it again.
+   */
+  | "takeover"
+  /**
+   * One of the seven ecological patterns took effect; the payload's `pattern` names it.
+   */
+  | "ecology";
+
+/**
+ * How a call failed, which decides what the colony does next.
+ */
+export type FailureKind =
+  /**
+   * Too many calls. The model cools down and the call is tried again. Not billed.
+   */
+  | "rate_limited"
+  /**
+   * No connection, or a server error before any output. Tried again. Not billed.
+   */
+  | "unavailable"
+  /**
+   * The reply broke off. Tried again, and billed.
+   */
+  | "interrupted"
+  /**
+   * No reply in time. Tried again, and billed as if it had run to its token limit.
+   */
+  | "timeout"
+  /**
+   * The balance or quota is used up. The model is set aside. Not billed.
+   */
+  | "quota"
+  /**
+   * The key was refused. The model is set aside. Not billed.
+   */
+  | "unauthorized"
+  /**
+   * The provider has no such model or address. The model is set aside. Not billed.
+   */
+  | "not_found"
+  /**
+   * This request can never succeed on this model, for its length, say. Not billed.
+   */
+  | "rejected"
+  /**
+   * Anything else, such as an exception in a callback. Not tried again on this model.
+   */
+  | "other";
+
+/**
+ * What a host knows of a call that brought no reply.
+ */
+export interface FailureReport {
+  /**
+   * The provider's response, if there was one.
+   */
+  http?: HttpResponse | null;
+  /**
+   * How it failed. Left out, `http` decides; with neither, it is `other`.
+   */
+  kind?: FailureKind | null;
+  /**
+   * The cause, for people. With `http`, the provider's own words take its place.
+   */
+  message?: string;
+  /**
+   * How long to leave the model alone. Left out, `http` decides.
+   */
+  retryAfterMs?: number | null;
+  /**
+   * Keys to remove from the message.
+   */
+  secrets?: string[];
+  /**
+   * What the call used before it failed.
+   */
+  usage?: Usage;
+}
+
+/**
+ * What is left of a swarm once its task is done and scored.
+ */
+export interface Fossil {
+  /**
+   * What its own calls cost.
+   */
+  cost: number;
+  /**
+   * How well it did.
+   */
+  quality: number;
+  /**
+   * The species alone.
+   */
+  species: string;
+  /**
+   * The species with its models.
+   */
+  swarm: string;
+  /**
+   * The traits that it carried.
+   */
+  traits: string[];
+  /**
+   * The task's type.
+   */
+  type: string;
+}
+
+/**
+ * An error response, or with status 200 an error inside a reply or a stream.
+ */
+export interface HttpResponse {
+  /**
+   * The body as text.
+   */
+  body?: string;
+  /**
+   * The headers, in any letter case.
+   */
+  headers?: {
+    [k: string]: string;
+  };
+  /**
+   * The status code.
+   */
+  status?: number;
+}
+
+/**
+ * An estimate, with a 95% interval.
+ */
+export interface Interval {
+  /**
+   * The best guess.
+   */
+  estimate: number;
+  /**
+   * The upper end.
+   */
+  high: number;
+  /**
+   * The lower end.
+   */
+  low: number;
+}
+
+/**
+ * The panel that scores answers which have no check and no expected answer.
+ */
+export interface Judges {
+  /**
+   * Whether judges are tried on planted wrong answers. By default they are, except under the paper's policy.
+   */
+  audit?: boolean | null;
+  /**
+   * The longest verdict.
+   * @default 300
+   */
+  maxTokens?: number;
+  /**
+   * The models that fill the seats, in turn. By default there are none, and nothing is judged.
+   */
+  models?: string[];
+  /**
+   * The number of seats.
+   * @default 3
+   */
+  panel?: number;
+}
+
+/**
+ * The colony's mechanisms, all on by default. Budgets, deadlines and limits have no switch.
+ */
+export interface Mechanisms {
+  /**
+   * Each model has a window, a pace and one shared cool-down.
+   * @default true
+   */
+  backpressure?: boolean;
+  /**
+   * Species share a crowded model evenly.
+   * @default true
+   */
+  bulkheads?: boolean;
+  /**
+   * A new queen goes on from her predecessor's checkpoint.
+   * @default true
+   */
+  checkpoints?: boolean;
+  /**
+   * Identical deterministic calls in flight are paid once.
+   * @default true
+   */
+  commensalism?: boolean;
+  /**
+   * A verdict on which the judges were split is not learned from.
+   * @default true
+   */
+  consolidationGate?: boolean;
+  /**
+   * A change in the tasks or their outcomes turns the colony nomadic.
+   * @default true
+   */
+  driftMonitor?: boolean;
+  /**
+   * A dead queen is followed by the best agent, not always by the emeritus.
+   * @default true
+   */
+  election?: boolean;
+  /**
+   * A deterministic model is not given a task again that it has just failed.
+   * @default true
+   */
+  engrams?: boolean;
+  /**
+   * Another model stands in for one that fails.
+   * @default true
+   */
+  failover?: boolean;
+  /**
+   * A swarm that has got worse breeds a mutant.
+   * @default true
+   */
+  mutation?: boolean;
+  /**
+   * Swarms in which a cheap model drafts and a dear one finishes compete too.
+   * @default true
+   */
+  mutualism?: boolean;
+  /**
+   * A finished task's buffers serve the next.
+   * @default true
+   */
+  pooling?: boolean;
+  /**
+   * A call that may succeed later is tried again.
+   * @default true
+   */
+  retries?: boolean;
+  /**
+   * Habits join the system prompt where a type keeps meeting the trouble that they answer.
+   * @default true
+   */
+  traits?: boolean;
+}
+
+/**
+ * One turn of a conversation.
+ */
+export interface Message {
+  /**
+   * What it says.
+   */
+  content: string;
+  /**
+   * Whether the tool failed, so that `content` is its error.
+   */
+  isError?: boolean;
+  /**
+   * The `Reply.replay` of an assistant's turn.
+   */
+  replay?: unknown;
+  /**
+   * Who wrote it.
+   */
+  role: Speaker;
+  /**
+   * The call that a tool answers.
+   */
+  toolCallId?: string | null;
+  /**
+   * The tools that an assistant asked for.
+   */
+  toolCalls?: ToolCall[];
+}
+
+/**
+ * How a stage makes its calls.
+ */
+export type Mode =
+  /**
+   * All side by side. Later stages read every draft.
+   */
+  | "parallel"
+  /**
+   * Samples until answers agree. Later stages read the winner.
+   */
+  | "vote"
+  /**
+   * Climbs through the models until the check passes or, with no check, answers agree.
+   * Later stages read the winner.
+   */
+  | "cascade";
+
+/**
+ * What the colony knows of a model. How to call it is the host's business.
+ */
+export interface Model {
+  /**
+   * False for a model that only judges.
+   * @default true
+   */
+  answers?: boolean;
+  /**
+   * Dollars per million tokens written to the provider's cache. Left out, the input price.
+   */
+  cacheWritePrice?: number | null;
+  /**
+   * Dollars per million tokens read from the provider's cache. Left out, the input price.
+   */
+  cachedPrice?: number | null;
+  /**
+   * The most calls at once. The colony finds out by itself how many the provider bears below that.
+   * @default 10000
+   */
+  concurrency?: number;
+  /**
+   * Dollars per million input tokens.
+   */
+  inputPrice?: number | null;
+  /**
+   * The longest reply, unless the task or the stage says otherwise.
+   * @default 2048
+   */
+  maxTokens?: number;
+  /**
+   * What was learned is kept under this name.
+   */
+  name?: string;
+  /**
+   * Dollars per million output tokens.
+   */
+  outputPrice?: number | null;
+  /**
+   * The weight of its tokens where no model has a price.
+   * @default 1
+   */
+  size?: number;
+  /**
+   * Left out, none is sent. At 0 the model counts as deterministic.
+   */
+  temperature?: number | null;
+  /**
+   * How long one call may take.
+   * @default 600000
+   */
+  timeoutMs?: number;
+}
+
+/**
+ * The way to one model at one moment.
+ */
+export interface ModelStatus {
+  /**
+   * What is left of its cool-down.
+   */
+  coolingMs: number;
+  /**
+   * Why it is set aside, if it is.
+   */
+  down: ErrorInfo | null;
+  /**
+   * How many it has.
+   */
+  inFlight: number;
+  /**
+   * The colony's name for it.
+   */
+  name: string;
+  /**
+   * How many wait for it.
+   */
+  waiting: number;
+  /**
+   * How many calls it may have at once.
+   */
+  window: number;
+}
+
+/**
+ * How a task ended. Every task that was accepted gets exactly one.
+ */
+export interface Outcome {
+  /**
+   * The answer or, if the task was stopped, the best so far. `None` only with `stopped`.
+   */
+  answer: string | null;
+  /**
+   * Every attempt, in the order in which they ended.
+   */
+  callLog: CallRecord[];
+  /**
+   * Calls paid for: drafts, judges and shadow runs included, attempts that a provider turned away not.
+   */
+  calls: number;
+  /**
+   * Over all those calls: in dollars or, where no model has a price, in weighted tokens.
+   */
+  cost: number;
+  /**
+   * Whether any of that had to be estimated.
+   */
+  estimated: boolean;
+  /**
+   * What `Colony.feedback` takes.
+   */
+  id: string;
+  /**
+   * Over all those calls.
+   */
+  inputTokens: number;
+  /**
+   * Each judge's score; `None` for one that failed or could not be read.
+   */
+  judges: (number | null)[];
+  /**
+   * From the task's start to its answer.
+   */
+  latencyMs: number;
+  /**
+   * The model that wrote the answer.
+   */
+  model: string | null;
+  /**
+   * Over all those calls.
+   */
+  outputTokens: number;
+  /**
+   * In `0..=1`; `None` if nothing could score it.
+   */
+  quality: number | null;
+  /**
+   * What scored it.
+   */
+  scoredBy: Scorer | null;
+  /**
+   * The species that ran. Empty if the task never started.
+   */
+  species: string;
+  /**
+   * Why the answer is missing, unfinished or unscored.
+   */
+  stopped: ErrorInfo | null;
+  /**
+   * The species with its models: the router's arm.
+   */
+  swarm: string;
+  /**
+   * The traits that were in its system prompts.
+   */
+  traits: string[];
+  /**
+   * The task's type.
+   */
+  type: string;
+  /**
+   * Why this swarm ran.
+   */
+  why: Why;
+}
+
+/**
+ * The span over which a `Budget` counts. Days and months are those of UTC.
+ */
+export type Period =
+  /**
+   * The colony's whole life, across restarts.
+   */
+  | "total"
+  /**
+   * A calendar day.
+   */
+  | "day"
+  /**
+   * A calendar month.
+   */
+  | "month";
+
+/**
+ * Whether the colony is finding its way or has found it.
+ */
+export type Phase =
+  /**
+   * At the start and after drift: every answer that can be judged is, and nothing mutates.
+   */
+  | "nomadic"
+  /**
+   * Settled: judges are asked only when a verdict could change a decision, and swarms may mutate.
+   */
+  | "statary";
+
+/**
+ * Switches for measuring what each part of the default policy is worth. All are on by default.
+ */
+export interface PolicyMechanisms {
+  /**
+   * An arm whose outcomes change is learned afresh.
+   * @default true
+   */
+  changeDetection?: boolean;
+  /**
+   * A new type is seeded from the most similar known ones.
+   * @default true
+   */
+  coldStart?: boolean;
+  /**
+   * Equation 4: what is known of an arm in general is its prior on each type.
+   * @default true
+   */
+  downward?: boolean;
+  /**
+   * Equation 1: old evidence fades, so that an idle arm is tried again.
+   * @default true
+   */
+  evaporation?: boolean;
+  /**
+   * Tasks with a similar text or embedding share evidence.
+   * @default true
+   */
+  neighbourhoods?: boolean;
+  /**
+   * Each type keeps trails of its own.
+   * @default true
+   */
+  neutralism?: boolean;
+  /**
+   * A swarm that costs more and adds nothing is benched.
+   * @default true
+   */
+  parasitism?: boolean;
+  /**
+   * Equation 3: what an arm shows is credited to its model and its species.
+   * @default true
+   */
+  upward?: boolean;
+}
+
+/**
+ * The rule by which arms are chosen.
+ */
+export type PolicyName =
+  /**
+   * Trails that know their uncertainty and their cost, and that notice change.
+   */
+  | "adaptive"
+  /**
+   * The paper's algorithm 1. It keeps the first species that scores at all, so it is for research.
+   */
+  | "paper";
+
+/**
+ * The main ground for a choice.
+ */
+export type Reason =
+  /**
+   * It serves the goal best, by what is known.
+   */
+  | "best"
+  /**
+   * Another looks better, but this one may prove better still.
+   */
+  | "exploring"
+  /**
+   * No quality has been reported yet, so the first arm takes everything.
+   */
+  | "not_learning"
+  /**
+   * The caller left no other choice.
+   */
+  | "forced"
+  /**
+   * It is the baseline, and no challenger has proved itself on this type.
+   */
+  | "baseline"
+  /**
+   * It has taken this type over from the baseline.
+   */
+  | "proven"
+  /**
+   * The conversation has been on this model.
+   */
+  | "conversation"
+  /**
+   * It has the strongest trail, under the paper's rule.
+   */
+  | "strongest_trail"
+  /**
+   * It was drawn from among equally strong trails, under the paper's rule.
+   */
+  | "tie";
+
+/**
+ * An outcome from a log, to start from.
+ */
+export interface Recorded {
+  /**
+   * The arm that answered. In a colony, a model's name is that of its single-call arm.
+   */
+  arm: string;
+  /**
+   * What it cost.
+   */
+  cost?: number | null;
+  /**
+   * In `0..=1`.
+   */
+  quality: number;
+  /**
+   * The task's text, if it was kept.
+   */
+  text?: string;
+  /**
+   * The kind of task. Empty means `general`.
+   */
+  type?: string;
+}
+
+/**
+ * What a model answered.
+ */
+export interface Reply {
+  /**
+   * What the call really cost, if the host knows better than the model's prices.
+   */
+  cost?: number | null;
+  /**
+   * Whatever the provider needs sent back with this turn, such as thinking blocks. It is not read.
+   */
+  replay?: unknown;
+  /**
+   * Why it stopped.
+   * @default "end"
+   */
+  stop?: Stop;
+  /**
+   * The whole text. After a stream it may be left empty, and is then what was streamed.
+   */
+  text?: string;
+  /**
+   * The tools that it asks for.
+   */
+  toolCalls?: ToolCall[];
+  /**
+   * What it used.
+   */
+  usage?: Usage;
+}
+
+/**
+ * What a router has served so far. `Display` gives it as a table.
+ */
+export interface Report {
+  /**
+   * Present if there is a baseline.
+   */
+  againstBaseline: Comparison | null;
+  /**
+   * What their answers cost together, without shadow runs.
+   */
+  cost: number;
+  /**
+   * Their mean quality, if any was scored.
+   */
+  quality: number | null;
+  /**
+   * How many tasks have an outcome.
+   */
+  tasks: number;
+  /**
+   * The latest types, the busiest first.
+   */
+  types: TypeReport[];
+}
+
+/**
+ * One call for the host to make.
+ */
+export interface Request {
+  /**
+   * The most that the reply may cost in tokens. Budgets rely on the host passing it on.
+   */
+  maxTokens: number;
+  /**
+   * The conversation. It ends with a user's or a tool's turn.
+   */
+  messages: Message[];
+  /**
+   * The colony's name for the model.
+   */
+  model: string;
+  /**
+   * The JSON Schema that the reply must fit. The system prompt states it too.
+   */
+  output: unknown;
+  /**
+   * The part that the call plays: a stage's role, or `judge`.
+   */
+  role: string;
+  /**
+   * Differs between calls that should be independent draws. Only a host that samples needs it.
+   */
+  seed: number;
+  /**
+   * Whether a reader is waiting for the reply's text as it comes.
+   */
+  stream: boolean;
+  /**
+   * The system prompt, which may be empty.
+   */
+  system: string;
+  /**
+   * Left out unless it was configured, since many models refuse one.
+   */
+  temperature: number | null;
+  /**
+   * Tools that the model may ask for.
+   */
+  tools: Tool[];
+}
+
+/**
+ * How a `Router` chooses.
+ */
+export interface Routing {
+  /**
+   * Under `paper`, the weight of the trail in equation 2.
+   * @default 1
+   */
+  alpha?: number;
+  /**
+   * What answers today: an arm's name, or a model's, meaning its single-call arm.
+   */
+  baseline?: string | null;
+  /**
+   * Under `paper`, the weight of the niche in equation 2.
+   * @default 2
+   */
+  beta?: number;
+  /**
+   * See `Goal.costScale`.
+   */
+  costScale?: number | null;
+  /**
+   * See `Goal.costWeight`.
+   */
+  costWeight?: number | null;
+  /**
+   * Under `paper`, a species' first trail in its niche.
+   * @default 0.3
+   */
+  initialTau?: number;
+  /**
+   * How many of the newest ids take feedback.
+   * @default 100000
+   */
+  maxPending?: number;
+  /**
+   * See `Goal.meanCost`.
+   */
+  meanCost?: number | null;
+  /**
+   * See `Goal.meanLatencyMs`.
+   */
+  meanLatencyMs?: number | null;
+  /**
+   * Parts of the adaptive policy that can be turned off, to measure what each is worth.
+   */
+  mechanisms?: PolicyMechanisms;
+  /**
+   * Under `paper`, whether to leave out the app and agent scales.
+   */
+  metaOnly?: boolean;
+  /**
+   * Under `paper`, every other first trail.
+   * @default 0.1
+   */
+  nonNicheTau?: number;
+  /**
+   * The rule.
+   * @default "adaptive"
+   */
+  policy?: PolicyName;
+  /**
+   * Under `paper`, the share of the meta scale's trails that evaporates at each task.
+   * @default 0.1
+   */
+  rho?: number;
+  /**
+   * With a baseline, whether it answers every type until a challenger has proved itself on it.
+   * If not, the policy chooses freely and the baseline only serves the report.
+   * @default true
+   */
+  shadow?: boolean;
+  /**
+   * What shadow runs may cost, as a share of what the baseline alone would have.
+   * @default 0.1
+   */
+  shadowShare?: number;
+  /**
+   * Under `paper`, the deposit for a quality of 1.
+   * @default 0.3
+   */
+  tauDeltaFactor?: number;
+  /**
+   * How much mean quality a challenger may lose against the baseline and still take over.
+   * @default 0.05
+   */
+  tolerance?: number;
+  /**
+   * See `Goal.within`.
+   */
+  within?: number | null;
+}
+
+/**
+ * What gave an answer its quality.
+ */
+export type Scorer =
+  /**
+   * The host's check.
+   */
+  | "check"
+  /**
+   * The task's expected answer.
+   */
+  | "expected"
+  /**
+   * The median of the judges.
+   */
+  | "judges"
+  /**
+   * The output schema, which can only fail an answer.
+   */
+  | "schema"
+  /**
+   * Feedback given afterwards.
+   */
+  | "feedback"
+  /**
+   * Agreement with the baseline, in a shadow run.
+   */
+  | "agreement";
+
+/**
+ * A run whose answer nobody is given. Score it as you score the choice, or by
+ * `agreement`.
+ */
+export interface Shadow {
+  /**
+   * The arm's name.
+   */
+  arm: string;
+  /**
+   * What to give feedback on.
+   */
+  id: string;
+}
+
+/**
+ * How an arm spends its calls.
+ */
+export type Shape =
+  /**
+   * One call.
+   */
+  | "single"
+  /**
+   * A graph of this many calls.
+   */
+  | {
+      graph: number;
+      vote?: never;
+    }
+  /**
+   * Samples its model until answers agree, at most this many times.
+   */
+  | {
+      vote: number;
+      graph?: never;
+    }
+  /**
+   * Climbs from cheap models to dear ones.
+   */
+  | "cascade";
+
+/**
+ * Who wrote a message.
+ */
+export type Speaker =
+  /**
+   * The person or program that set the task.
+   */
+  | "user"
+  /**
+   * A model.
+   */
+  | "assistant"
+  /**
+   * A tool, answering one of the assistant's calls.
+   */
+  | "tool";
+
+/**
+ * A strategy: a graph of stages, the last of which gives the answer.
+ */
+export interface Species {
+  /**
+   * Letters, digits, `_` and `-`.
+   */
+  name: string;
+  /**
+   * The task types that it was made for.
+   */
+  niche?: string[];
+  /**
+   * Each starts once the stages that it reads have ended.
+   */
+  stages: Stage[];
+}
+
+/**
+ * What has been spent.
+ */
+export interface Spend {
+  /**
+   * Model calls.
+   */
+  calls: number;
+  /**
+   * Dollars; 0 where no model has a price.
+   */
+  cost: number;
+  /**
+   * Input and output tokens together.
+   */
+  tokens: number;
+}
+
+/**
+ * One or more calls that play the same role.
+ */
+export interface Stage {
+  /**
+   * One more line of prompt for each call, to make them differ.
+   */
+  angles?: string[];
+  /**
+   * How many calls, or for a vote how many at most. Left out: one for each angle, or one, or 5 for a vote.
+   */
+  count?: number | null;
+  /**
+   * The longest reply. Left out, the task's or the model's.
+   */
+  maxTokens?: number | null;
+  /**
+   * How its calls are made.
+   * @default "parallel"
+   */
+  mode?: Mode;
+  /**
+   * Always this model, whichever the swarm has.
+   */
+  model?: string | null;
+  /**
+   * Marks a stage that writes about the answer, so that a stopped task never gives its text as one.
+   */
+  notes?: boolean;
+  /**
+   * Joins the system prompt. The task and earlier drafts arrive in the user's turn.
+   */
+  prompt?: string;
+  /**
+   * The roles whose drafts it is shown. Left out, the stage before.
+   */
+  reads?: string[] | null;
+  /**
+   * Names the stage, and its calls in requests and traces.
+   */
+  role?: string;
+  /**
+   * Ends the species here, with one of this stage's drafts, if the condition holds.
+   */
+  stopIf?: StopIf | null;
+}
+
+/**
+ * A colony at one moment.
+ */
+export interface Status {
+  /**
+   * Model calls that the host has.
+   */
+  callsInFlight: number;
+  /**
+   * Judges whose verdicts do not count, because they passed planted wrong answers.
+   */
+  distrustedJudges: string[];
+  /**
+   * Fossils ever left.
+   */
+  fossilCount: number;
+  /**
+   * Whether exploring is stopped.
+   */
+  frozen: boolean;
+  /**
+   * Beats that queens have emitted.
+   */
+  heartbeats: number;
+  /**
+   * False until some answer has been scored.
+   */
+  learning: boolean;
+  /**
+   * In the config's order.
+   */
+  models: ModelStatus[];
+  /**
+   * Whether it has settled.
+   */
+  phase: Phase;
+  /**
+   * Whether costs are dollars. If not, they are tokens, weighted by each model's size.
+   */
+  priced: boolean;
+  /**
+   * `None` while the queen is dead.
+   */
+  queen: string | null;
+  /**
+   * Tasks that have yet to start.
+   */
+  queued: number;
+  /**
+   * The most that calls in flight may add to that.
+   */
+  reserved: Spend;
+  /**
+   * Tasks that have started and not ended.
+   */
+  running: number;
+  /**
+   * By all processes, in the budget's period.
+   */
+  spent: Spend;
+  /**
+   * Queens that have followed the first.
+   */
+  successions: number;
+}
+
+/**
+ * Why a model stopped writing.
+ */
+export type Stop =
+  /**
+   * It was done, or gave a reason that is not known here.
+   */
+  | "end"
+  /**
+   * It reached the token limit.
+   */
+  | "length"
+  /**
+   * It wants tools run.
+   */
+  | "tool_calls"
+  /**
+   * It declined, or a content filter stopped it.
+   */
+  | "refusal";
+
+/**
+ * When a species may end early.
+ */
+export type StopIf =
+  /**
+   * All of the stage's drafts agree.
+   */
+  | "agreed"
+  /**
+   * One of the stage's drafts passes the task's check.
+   */
+  | "passed";
+
+/**
+ * A piece of work. Only `text` is needed.
+ */
+export interface Task {
+  /**
+   * The only models that may see the task, be it to answer, judge or stand in.
+   */
+  allow?: string[] | null;
+  /**
+   * Caps that replace the colony's `taskBudget`, one by one.
+   */
+  budget?: TaskBudget;
+  /**
+   * Whether the host can check an answer to this task.
+   */
+  check?: boolean;
+  /**
+   * Tasks with one key stay on one model until it fails.
+   */
+  conversation?: string | null;
+  /**
+   * The host's own embedding of the text.
+   */
+  embedding?: number[] | null;
+  /**
+   * The right answer. It scores the result and is never shown to a model or used to pick among answers.
+   */
+  expected?: string | null;
+  /**
+   * Makes the task resumable: its text and replies are saved under this key until it is released,
+   * and submitting it again goes on where it stopped.
+   */
+  key?: string | null;
+  /**
+   * The longest answer, in tokens. Left out, it is the model's.
+   */
+  maxTokens?: number | null;
+  /**
+   * The conversation before `text`.
+   */
+  messages?: Message[];
+  /**
+   * The JSON Schema that the answer must fit.
+   */
+  output?: unknown;
+  /**
+   * Whether a stream that breaks may start again, after telling its reader to discard what came.
+   */
+  restartStream?: boolean;
+  /**
+   * Runs this species, whatever has been learned.
+   */
+  species?: string | null;
+  /**
+   * Whether to pass on the answer's text as it comes.
+   */
+  stream?: boolean;
+  /**
+   * The caller's own system prompt.
+   */
+  system?: string | null;
+  /**
+   * Left out, it is the model's.
+   */
+  temperature?: number | null;
+  /**
+   * What the user asks. It may be empty if `messages` ends with a user's or a tool's turn.
+   */
+  text?: string;
+  /**
+   * Tools that the host will run. Only the call that gives the answer is offered them.
+   */
+  tools?: Tool[];
+  /**
+   * The kind of task, a free string. The colony learns for each kind.
+   */
+  type?: string | null;
+}
+
+/**
+ * What one task may spend, judges and shadow runs included. A cap left out has its default.
+ */
+export interface TaskBudget {
+  /**
+   * Model calls: 24.
+   */
+  calls?: number | null;
+  /**
+   * Dollars: 5, where models have prices.
+   */
+  cost?: number | null;
+  /**
+   * Milliseconds from submitting to the result: none, since every call has a time-out.
+   */
+  deadlineMs?: number | null;
+  /**
+   * Input and output tokens together: 2 million.
+   */
+  tokens?: number | null;
+  /**
+   * Times that the model may ask for tools: 8.
+   */
+  toolRounds?: number | null;
+}
+
+/**
+ * A function that the host runs when a model asks for it.
+ */
+export interface Tool {
+  /**
+   * What it does, for the model to read.
+   */
+  description: string;
+  /**
+   * The name by which the model calls it.
+   */
+  name: string;
+  /**
+   * The JSON Schema of its arguments. Left out, it takes none.
+   */
+  parameters?: unknown;
+}
+
+/**
+ * A model's request to run a tool.
+ */
+export interface ToolCall {
+  /**
+   * The arguments as the model wrote them. A host is only ever asked to run a call whose
+   * arguments are a JSON object; an empty string becomes `{}`.
+   */
+  arguments: string;
+  /**
+   * The provider's id, which the result must name.
+   */
+  id: string;
+  /**
+   * The tool.
+   */
+  name: string;
+}
+
+/**
+ * The three τ matrices, each as row → column → strength.
+ */
+export interface Trails {
+  /**
+   * Role in a species → model.
+   */
+  agent: {
+    [k: string]: {
+      [k: string]: number;
+    };
+  };
+  /**
+   * Neighbourhood of tasks → swarm.
+   */
+  app: {
+    [k: string]: {
+      [k: string]: number;
+    };
+  };
+  /**
+   * Task type → species.
+   */
+  meta: {
+    [k: string]: {
+      [k: string]: number;
+    };
+  };
+}
+
+/**
+ * The tasks of one type.
+ */
+export interface TypeReport {
+  /**
+   * How many each arm answered.
+   */
+  arms: {
+    [k: string]: number;
+  };
+  /**
+   * The challenger that has taken the type over from the baseline.
+   */
+  champion: string | null;
+  /**
+   * What they cost together.
+   */
+  cost: number;
+  /**
+   * Their mean quality, if any was scored.
+   */
+  quality: number | null;
+  /**
+   * How many have an outcome.
+   */
+  tasks: number;
+  /**
+   * The type.
+   */
+  type: string;
+}
+
+/**
+ * The tokens that a provider counted. What it leaves out is estimated, and marked so.
+ */
+export interface Usage {
+  /**
+   * The part of the input that was written to a cache.
+   */
+  cacheWriteTokens?: number;
+  /**
+   * The part of the input that was read from a cache.
+   */
+  cachedTokens?: number;
+  /**
+   * All input, including what was read from or written to a cache.
+   */
+  inputTokens?: number | null;
+  /**
+   * All output, including reasoning.
+   */
+  outputTokens?: number | null;
+}
+
+/**
+ * Why an arm was chosen.
+ */
+export interface Why {
+  /**
+   * The arms that were weighed.
+   */
+  candidates: Candidate[];
+  /**
+   * The chosen arm's name.
+   */
+  chosen: string;
+  /**
+   * The probability with which it was chosen.
+   */
+  probability: number;
+  /**
+   * The main ground.
+   */
+  reason: Reason;
+}

@@ -1,0 +1,99 @@
+// One task, from its caller's side.
+
+import { HolobiontError, messageOf } from "./errors.js";
+import type { Code, Outcome } from "./generated/types.js";
+import { parse } from "./schema.js";
+import type { Check, Result, RunOptions } from "./task.js";
+import type { Work } from "./work.js";
+
+/** A task that met one of the caller's own caps has a result, even with no answer. */
+const CAPS: readonly Code[] = ["budget_exhausted", "task_cap_reached", "deadline_passed"];
+/** What a stream had sent before one of these is no answer. */
+const BREAKS: readonly Code[] = ["model_failed", "unauthorized", "quota_exhausted", "limit_exceeded"];
+
+/** Who wants to hear of a task before it ends. */
+export interface Watcher {
+  chunk?(text: string): void;
+  discard?(): void;
+  answered(outcome: Outcome): void;
+}
+
+export class Job {
+  /** The core's name for it, once it is submitted. */
+  serial: number | undefined;
+  /** The last thing that a model threw, and that the check did. */
+  cause: unknown;
+  checkCause: unknown;
+  #inbox: Work[] = [];
+  #ending: Outcome | HolobiontError | undefined;
+  #wake: (() => void) | undefined;
+
+  constructor(
+    readonly text: string,
+    readonly options: RunOptions,
+    readonly check: Check | undefined,
+    readonly watcher: Watcher | undefined,
+  ) {}
+
+  assign(work: Work): void {
+    this.#inbox.push(work);
+    this.#rouse();
+  }
+
+  end(ending: Outcome | HolobiontError): void {
+    this.#ending ??= ending;
+    this.#rouse();
+  }
+
+  #rouse(): void {
+    this.#wake?.();
+    this.#wake = undefined;
+  }
+
+  /**
+   * Starts the task's work as it comes. Callbacks run from here, not from the driver, so that each has
+   * the async context of its own caller and never that of another request.
+   */
+  async serve(): Promise<Result> {
+    while (!this.#ending) {
+      if (this.#inbox.length === 0) {
+        await new Promise<void>((wake) => {
+          this.#wake = wake;
+        });
+      }
+      const inbox = this.#inbox;
+      this.#inbox = [];
+      for (const work of inbox) if (work.isOpen) work.start();
+    }
+    if (this.#ending instanceof HolobiontError) throw this.#ending;
+    return this.present(this.#ending);
+  }
+
+  /** The outcome as the caller gets it: a result, or an error that carries it. */
+  present(result: Result): Result | Promise<Result> {
+    const { stopped, answer } = result;
+    if (stopped) {
+      const { code, message } = stopped;
+      const isBroken = BREAKS.includes(code);
+      const cause = code === "check_failed" ? this.checkCause : isBroken ? this.cause : undefined;
+      if (code === "cancelled")
+        throw new HolobiontError(code, message, { cause: this.options.signal?.reason, result });
+      if (answer === null ? !CAPS.includes(code) : isBroken && this.watcher?.chunk) {
+        throw new HolobiontError(code, message, { cause, result });
+      }
+      if (cause !== undefined) stopped.cause = cause;
+    }
+    const isParsed = this.options.output && answer !== null && stopped?.code !== "schema_mismatch";
+    return isParsed ? this.#parse(result, answer) : result;
+  }
+
+  async #parse(result: Result, answer: string): Promise<Result> {
+    try {
+      result.output = await parse(this.options.output, answer);
+    } catch (cause) {
+      const message = `the answer does not fit the schema: ${messageOf(cause)}`;
+      result.stopped ??= { code: "schema_mismatch", message, cause };
+    }
+    return result;
+  }
+}

@@ -1,0 +1,54 @@
+import { expect } from "./convert.js";
+import type * as core from "./generated/types.js";
+
+export type Awaitable<T> = T | PromiseLike<T>;
+
+/** What a model, a check or a tool is given beside its input. */
+export interface Context {
+  /** Aborted when the work is no longer wanted: its task was cancelled, or its time is up. */
+  readonly signal: AbortSignal;
+}
+
+/** What a model answered. Token counts that are left out are estimated, and marked so. */
+export interface Reply extends Omit<core.Reply, "usage">, core.Usage {}
+
+/**
+ * Makes one call, without retries. To stream, be an async generator: yield pieces of text, and yield or
+ * return a `Reply` with the rest. A later field replaces an earlier one.
+ */
+export type ModelFunction = (
+  request: core.Request,
+  context: Context,
+) => Awaitable<string | Reply | AsyncIterable<string | Reply, unknown>>;
+
+/** A model's prices and limits. */
+export type ModelSettings = Omit<core.Model, "name">;
+
+/** A function that calls a model, with what the colony should know of that model. */
+export class Model {
+  readonly call: ModelFunction;
+  readonly settings: Readonly<ModelSettings>;
+
+  constructor(call: ModelFunction, settings: ModelSettings = {}) {
+    expect(call, "function", "call", "invalid_config");
+    expect(settings, "object", "settings", "invalid_config");
+    this.call = call;
+    this.settings = { ...settings };
+  }
+}
+
+/** By name. A bare function is an unpriced model. The first answers until there is a signal of quality. */
+export type Models = Record<string, Model | ModelFunction>;
+
+/** The functions by name, and the core's list of models. */
+export function splitModels(models: Models): [Map<string, ModelFunction>, core.Model[]] {
+  expect(models, "object", "models", "invalid_config");
+  const calls = new Map<string, ModelFunction>();
+  const settings = Object.entries(models).map(([name, model]) => {
+    const call = typeof model === "function" ? model : (model?.call ?? model);
+    expect(call, "function", `models.${name}`, "invalid_config");
+    calls.set(name.toWellFormed(), call);
+    return typeof model === "function" ? { name } : { ...model.settings, name };
+  });
+  return [calls, settings];
+}

@@ -1,0 +1,83 @@
+// What a caller asks of a colony, and what comes back.
+
+import { encode, expect } from "./convert.js";
+import { HolobiontError } from "./errors.js";
+import type * as core from "./generated/types.js";
+import type { Awaitable, Context } from "./model.js";
+import { jsonSchema, type Schema } from "./schema.js";
+
+/** Scores an answer from 0 to 1. */
+export type Check = (task: Task, answer: string, context: Context) => Awaitable<number | boolean>;
+
+/** A function that a model may ask for. */
+export interface Tool<Arguments = unknown> {
+  /** What it does, for the model to read. */
+  description?: string;
+  /** Left out, it takes none. */
+  parameters?: Schema<Arguments>;
+  /** The model reads what it returns, as JSON unless that is a string, or the message of what it throws. */
+  execute(args: Arguments, context: Context): unknown;
+}
+
+/** Lets TypeScript infer a tool's arguments from its `parameters`. */
+export function tool<Arguments = Record<string, unknown>>(definition: Tool<Arguments>): Tool<Arguments> {
+  return definition;
+}
+
+type Converted = "text" | "tools" | "output" | "check" | "stream" | "restartStream" | "embedding";
+
+/** All that can be said of a task beside its text. */
+export interface RunOptions<Output = unknown> extends Omit<core.Task, Converted> {
+  /** By name. Only the call that gives the answer is offered them. */
+  tools?: Record<string, Tool>;
+  /** What the answer must fit. It comes back parsed, as the result's `output`. */
+  output?: Schema<Output>;
+  /** Takes the place of the colony's check. `null` is none. */
+  check?: Check | null;
+  /** The host's own embedding of the text. */
+  embedding?: readonly number[] | Float32Array | Float64Array;
+  /** Cancels the task. */
+  signal?: AbortSignal;
+}
+
+/** A task as it was given. */
+export interface Task extends RunOptions {
+  text: string;
+}
+
+/** How a task ended. */
+export interface Result<Output = unknown> extends core.Outcome {
+  /** The answer as the task's `output` schema parsed it. It is missing only with `stopped`. */
+  output?: Output;
+  /** Why the answer is missing, unfinished or unscored. `cause` is what a callback threw, if one did. */
+  stopped: (core.ErrorInfo & { cause?: unknown }) | null;
+}
+
+/** The fields of a task that the driver sets. */
+export type Mode = Pick<core.Task, "stream" | "restartStream">;
+
+/** The options of a task as the core's JSON. */
+export function encodeTask(options: RunOptions, isChecked: boolean, mode: Mode | undefined): string {
+  const { tools, output, check: _, signal, ...plain } = options;
+  if (signal != null && typeof signal.addEventListener !== "function") {
+    throw new HolobiontError(
+      "invalid_task",
+      "`signal` must be an AbortSignal, such as a controller's `signal`",
+    );
+  }
+  const task: Omit<core.Task, "embedding"> = plain;
+  if (isChecked) task.check = true;
+  if (output != null) task.output = jsonSchema(output, "output");
+  if (tools != null) {
+    expect(tools, "object", "tools", "invalid_task");
+    task.tools = Object.entries(tools).map(([name, tool]) => {
+      expect(tool?.execute, "function", `tools.${name}.execute`, "invalid_task");
+      const stray = Object.keys(tool).find((key) => /schema$/i.test(key));
+      if (stray)
+        throw new HolobiontError("invalid_task", `\`tools.${name}.${stray}\`: name it \`parameters\``);
+      const parameters = tool.parameters && jsonSchema(tool.parameters, `tools.${name}.parameters`);
+      return { name, description: tool.description ?? "", parameters };
+    });
+  }
+  return encode(Object.assign(task, mode), "Task", "invalid_task");
+}

@@ -1,0 +1,8 @@
+// What wasm-bindgen writes for `src/lib.rs`. The build points "#glue" at it.
+
+import type { Engine } from "../node/src/engine.js";
+
+export const Colony: Engine["Colony"];
+export const Router: Engine["Router"];
+export const command: Engine["command"];
+export default function load(options: { module_or_path: unknown }): Promise<unknown>;

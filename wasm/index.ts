@@ -1,0 +1,33 @@
+// The entry point for browsers and workers.
+
+import loadGlue, * as glue from "#glue";
+import { install } from "../node/src/engine.js";
+
+export * from "../node/src/api.js";
+
+/** The name of this bundle's module, which the build fills in. */
+declare const MODULE_FILE: string;
+
+/** The module: its address, a response that brings it, its bytes, or compiled, as workers import it. */
+export type ModuleSource = string | URL | Response | ArrayBuffer | Uint8Array | WebAssembly.Module;
+
+let loading: Promise<void> | undefined;
+
+/** Loads the WebAssembly module, by default from beside this script. A later call waits for the first. */
+export function init(source?: ModuleSource | Promise<ModuleSource>): Promise<void> {
+  loading ??= load(source).catch((error) => {
+    loading = undefined;
+    throw error;
+  });
+  return loading;
+}
+
+async function load(given: ModuleSource | Promise<ModuleSource> | undefined): Promise<void> {
+  // Bundlers recognise this expression, and copy the file.
+  const source = (await given) ?? new URL(MODULE_FILE, import.meta.url);
+  // Node's `fetch` reads no files.
+  const isFile = source instanceof URL && source.protocol === "file:";
+  const bytes = isFile ? globalThis.process?.getBuiltinModule?.("node:fs").readFileSync(source) : undefined;
+  await loadGlue({ module_or_path: bytes ?? source });
+  install(glue);
+}
