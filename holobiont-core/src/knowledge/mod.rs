@@ -1,0 +1,17 @@
+//! What is known before any model is called: a deck of cards ([`Knowledge`]) and past records ([`Memory`]).
+//!
+//! Both stand alone. They read no clock and use no randomness: the same calls in the same order give the
+//! same results and the same saved bytes.
+
+mod cards;
+mod input;
+mod memory;
+mod postings;
+mod words;
+
+pub use cards::{
+    Anchoring, BlindSpot, Calibration, Candidate, Card, DeckReport, DeckSettings, Exclusion, Explanation,
+    Finding, Grade, Knowledge, Mode, Problem, Question, Reason, Route, Sentence, State, Subject, Support,
+    Test, Trust, Verdict, Why,
+};
+pub use memory::{Cue, Filter, Layer, Link, Memory, MemorySettings, Note, Recalled, Record, Via};

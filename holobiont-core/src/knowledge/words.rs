@@ -1,0 +1,62 @@
+//! A text as the words that cards and memory are matched by.
+
+use crate::text::{Class, hash, join, stem, tokens};
+
+/// One word, number or glyph of a folded text.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Word<'a> {
+    pub text: &'a str,
+    /// The same for all forms of the word.
+    pub stem: u64,
+    pub class: Class,
+    /// Whether it is grammar, which says little about a topic. A few cards are too few to learn that from.
+    pub common: bool,
+    /// Whether it is a glyph straight after another.
+    pub continues: bool,
+}
+
+pub(super) fn words(folded: &str) -> impl Iterator<Item = Word<'_>> {
+    let mut after_glyph = false;
+    tokens(folded).filter_map(move |token| {
+        let (text, class) = (token.text, token.class);
+        let continues = core::mem::replace(&mut after_glyph, class == Class::Glyph) && after_glyph;
+        let (stem, common) = match class {
+            Class::Symbol => return None,
+            Class::Word => (stem(text), is_common(text)),
+            Class::Number => (hash(text), false),
+            Class::Glyph => (hash(text), text.starts_with(is_common_glyph)),
+        };
+        Some(Word { text, stem, class, common, continues })
+    })
+}
+
+/// Equal for texts that differ only in spacing and the punctuation of a sentence. `C++` is not `C#`.
+pub(super) fn fingerprint(folded: &str) -> u64 {
+    tokens(folded)
+        .filter(|token| !matches!(token.text, "." | "," | "?" | "!" | "。" | "、" | "¿" | "¡"))
+        .fold(0, |so_far, token| join(so_far, hash(token.text)))
+}
+
+/// Negations are absent on purpose: they change what is asked.
+#[rustfmt::skip]
+fn is_common(word: &str) -> bool {
+    matches!(word.as_bytes(),
+        b"a" | b"about" | b"all" | b"also" | b"am" | b"an" | b"and" | b"any" | b"are" | b"as" | b"at" | b"be"
+        | b"been" | b"being" | b"but" | b"by" | b"can" | b"could" | b"did" | b"do" | b"does" | b"doing"
+        | b"for" | b"from" | b"get" | b"got" | b"had" | b"has" | b"have" | b"he" | b"her" | b"him" | b"his"
+        | b"how" | b"i" | b"if" | b"im" | b"in" | b"into" | b"is" | b"it" | b"its" | b"ive" | b"just"
+        | b"know" | b"let" | b"like" | b"may" | b"me" | b"might" | b"much" | b"must" | b"my" | b"need"
+        | b"of" | b"on" | b"or" | b"our" | b"please" | b"shall" | b"she" | b"should" | b"so" | b"some"
+        | b"tell" | b"than" | b"that" | b"thats" | b"the" | b"their" | b"them" | b"then" | b"there"
+        | b"these" | b"they" | b"this" | b"those" | b"to" | b"us" | b"very" | b"want" | b"was" | b"we"
+        | b"were" | b"what" | b"whats" | b"when" | b"where" | b"which" | b"who" | b"why" | b"will" | b"with"
+        | b"would" | b"you" | b"your")
+}
+
+#[rustfmt::skip]
+fn is_common_glyph(glyph: char) -> bool {
+    matches!(glyph,
+        '的' | '了' | '是' | '在' | '我' | '你' | '他' | '她' | '它' | '们' | '吗' | '呢' | '吧' | '啊' | '么' | '什'
+        | '怎' | '为' | '哪' | '这' | '那' | '个' | '和' | '与' | '就' | '都' | '也' | '还' | '该' | '要' | '会' | '能'
+        | '有' | '谁' | '們' | '嗎' | '麼' | '為' | '這' | '個' | '與' | '還' | '該' | '會' | '誰')
+}
