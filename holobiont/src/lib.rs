@@ -2,8 +2,10 @@
 
 mod clock;
 mod colony;
+pub mod eval;
 pub mod input;
 pub mod provider;
+pub mod settings;
 
 /// The state machine behind this crate, which makes every decision and does no I/O.
 pub use holobiont_core as core;
@@ -14,3 +16,12 @@ pub use holobiont_core::{
 };
 pub use colony::{Answer, BoxError, Builder, Colony, Events, Job, Piece, Run};
 pub use provider::Provider;
+
+/// The manual's examples run as doctests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../docs/providers.md")]
+    mod providers {}
+    #[doc = include_str!("../../docs/rust.md")]
+    mod rust {}
+}

@@ -4,9 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use holobiont_core::trace::Event;
-use holobiont_core::{
-    Code, Colony as Core, Error, Failure, FailureKind, Id, Input, Output, Result, Task, Text,
-};
+use holobiont_core::{Code, Colony as Core, Error, Id, Input, Output, Result, Task, Text};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::oneshot;
 
@@ -152,10 +150,7 @@ impl Host {
         let now = clock::now();
         for output in outputs {
             match output {
-                // It was never sent, so it must not be billed.
-                Output::Call { id, .. } => {
-                    core.handle(now, Input::Failed(id, Failure::new(FailureKind::Rejected, &error.message)));
-                }
+                Output::Call { id, .. } => core.handle(now, Input::Withdrawn(id)),
                 Output::Check { .. } | Output::Tool { .. } => {}
                 news => self.act(news),
             }

@@ -89,6 +89,12 @@ impl From<&str> for Job {
     }
 }
 
+impl From<&String> for Job {
+    fn from(text: &String) -> Self {
+        text.as_str().into()
+    }
+}
+
 impl From<String> for Job {
     fn from(text: String) -> Self {
         Self::new(Task::new(text))

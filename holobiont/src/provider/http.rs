@@ -58,7 +58,16 @@ impl Client {
     }
 
     pub(super) async fn call(&self, request: &Request, chunks: &Chunks) -> Result<Reply, Failure> {
-        let reply = async { self.read(self.send(request).await?, request, chunks).await };
+        let reply = async {
+            let response = self.send(request).await?;
+            self.read(response, request, chunks).await.map_err(|mut failure| {
+                // A reply that was too long or made no sense was still written, and may be charged in full.
+                if failure.kind == FailureKind::Other {
+                    failure.usage.output_tokens.get_or_insert(request.max_tokens.into());
+                }
+                failure
+            })
+        };
         let mut reply = reply.await.map_err(|failure| self.without_secrets(failure))?;
         if let Cow::Owned(text) = self.without_key(&reply.text) {
             reply.text = text.into();

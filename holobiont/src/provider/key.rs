@@ -30,7 +30,7 @@ impl Key {
     pub fn from_env(variable: &str) -> Result<Self> {
         // People put the key itself where its variable's name belongs, so only a usual name is quoted.
         let usual = variable.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
-        let place = match usual {
+        let place = match usual && (variable.contains('_') || variable.len() < 16) {
             true => format!("the environment variable {variable}"),
             false => "the key's environment variable (give its name, not the key)".into(),
         };

@@ -1,3 +1,5 @@
 //! The native library and the command, tested as their users meet them.
 
+mod colony;
 mod mock;
+mod provider;

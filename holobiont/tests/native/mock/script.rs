@@ -63,6 +63,10 @@ impl Script {
         Self::raw(200, JSON, [body.to_string()])
     }
 
+    pub fn events(events: &[Value]) -> Self {
+        Self::sse(events.iter().map(|event| format!("data: {event}\n\n")))
+    }
+
     /// A stream of exactly these bytes.
     pub fn sse(pieces: impl IntoIterator<Item = impl Into<Vec<u8>>>) -> Self {
         Self::raw(200, SSE, pieces)
@@ -80,6 +84,11 @@ impl Script {
     /// `piece` again and again, for as long as the client reads.
     pub fn endless(status: u16, content_type: &'static str, piece: impl Into<Vec<u8>>) -> Self {
         Self::new(status, Content::Raw { content_type, pieces: vec![piece.into().into()], repeats: true })
+    }
+
+    /// Text beside the tool calls.
+    pub fn saying(self, text: &str) -> Self {
+        self.with_turn(|turn| turn.text = text.into())
     }
 
     pub fn usage(self, input: u64, output: u64) -> Self {
