@@ -21,7 +21,7 @@ const COINCIDENCE: f64 = 0.2;
 /// The most outcomes that other types lend to this one.
 const LENT: f64 = 12.0;
 const MEMORY: f64 = 500.0;
-const OPTIMISM: f64 = 0.5;
+const OPTIMISM: f64 = 0.8;
 const RECORDS: usize = 4096;
 
 /// A plan, with a guess at its quality and cost.
@@ -32,10 +32,10 @@ pub(super) struct Offer {
 }
 
 /// Votes that stop at two agreeing answers, early or late, and at three.
-pub(super) fn votes(model: &Text, most: u16, brief: &Brief) -> Vec<Offer> {
+pub(super) fn votes(model: &Text, most: usize, brief: &Brief) -> Vec<Offer> {
     let single = brief.singles.iter().find(|(single, _)| single == model);
     let (quality, cost) = single.map_or((0.5, 0.0), |(_, seen)| (seen.quality, seen.cost));
-    let most = usize::from(most).clamp(1, crate::limits::FAN_OUT);
+
     let offer = |(quorum, samples): (u8, usize)| Offer {
         plan: Plan { models: vec![model.clone(); samples], quorum, ..Plan::default() },
         quality,

@@ -211,8 +211,11 @@ impl Router {
         let (arm, mut plan) = (&self.arms[position], None);
         if matches!(arm.shape, Shape::Cascade | Shape::Vote(_)) {
             let estimates = self.adaptive.estimates(&ticket);
-            let singles =
-                self.ladder(query).map(|(at, model)| (model.clone(), estimates[self.slots[at]])).collect();
+            let seen = |at: usize| estimates[self.slots[at]];
+            let listed_price = |at: usize| self.arms[at].cost_hint.unwrap_or(seen(at).cost);
+            let mut singles: Vec<_> = self.ladder(query).collect();
+            singles.sort_by(|a, b| listed_price(a.0).total_cmp(&listed_price(b.0)));
+            let singles = singles.into_iter().map(|(at, model)| (model.clone(), seen(at))).collect();
             let brief = Brief {
                 singles,
                 pass_mark: ticket.pass_mark,

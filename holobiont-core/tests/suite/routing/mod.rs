@@ -1,6 +1,7 @@
 //! The router, on simulated arms.
 
 mod baseline;
+mod churn;
 mod paper;
 mod plans;
 mod standalone;
