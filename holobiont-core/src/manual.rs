@@ -5,3 +5,15 @@ mod paper {}
 
 #[doc = include_str!("../../docs/routing.md")]
 mod routing {}
+
+#[doc = include_str!("../../docs/architecture.md")]
+mod architecture {}
+
+#[doc = include_str!("../../docs/reliability.md")]
+mod reliability {}
+
+#[doc = include_str!("../../docs/species.md")]
+mod species {}
+
+#[doc = include_str!("../../docs/tasks.md")]
+mod tasks {}

@@ -28,9 +28,10 @@ impl<T> Default for Pending<T> {
 }
 
 impl<T> Pending<T> {
-    /// Keeps `value` until `capacity` newer ones have come.
-    pub fn insert(&mut self, id: Id, value: T, capacity: usize) {
-        if self.entries.insert(id, Some(value)).is_none() {
+    /// Keeps `value` until `capacity` newer ones have come. Returns the value that it replaces.
+    pub fn insert(&mut self, id: Id, value: T, capacity: usize) -> Option<T> {
+        let earlier = self.entries.insert(id, Some(value));
+        if earlier.is_none() {
             self.oldest_first.push_back(id);
         }
         while self.oldest_first.len() > capacity
@@ -39,6 +40,7 @@ impl<T> Pending<T> {
             self.entries.remove(&oldest);
             self.mark_expired(oldest);
         }
+        earlier.flatten()
     }
 
     /// The value of `id`, or `None` once it has been taken.

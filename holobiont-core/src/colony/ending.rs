@@ -48,9 +48,6 @@ impl Colony {
         let teaches = is_final || key.is_none();
         let episode = if teaches { self.learn_from(&mut job) } else { None };
         self.commit(Record::Ended(job.id, episode.map(Box::new)));
-        if let Some(quality) = job.feedback {
-            self.count_feedback(job.id, quality);
-        }
         if let Some(key) = key {
             self.claimed.remove(&key);
             if is_final {
@@ -216,8 +213,8 @@ impl Job {
             species: hatchling.map(|swarm| swarm.blueprint.species.clone()).unwrap_or_default(),
             swarm: hatchling.map(|swarm| swarm.ticket.arm.clone()).unwrap_or_default(),
             model,
-            quality: self.feedback.or(verdict.and_then(|verdict| verdict.quality)),
-            scored_by: self.feedback.map(|_| Scorer::Feedback).or(verdict.and_then(|verdict| verdict.scorer)),
+            quality: verdict.and_then(|verdict| verdict.quality),
+            scored_by: verdict.and_then(|verdict| verdict.scorer),
             judges: verdict.map(|verdict| verdict.judges.clone()).unwrap_or_default(),
             traits: hatchling.map(|swarm| swarm.traits.names()).unwrap_or_default(),
             calls: self.spent.calls,

@@ -24,6 +24,9 @@ pub enum Input {
     Chunk(WorkId, Text),
     /// A call brought no reply.
     Failed(WorkId, Failure),
+    /// A call was never started, because its reservation could not be stored. It costs nothing, and is
+    /// asked for again if it still fits the budget.
+    Withdrawn(WorkId),
     /// An [`Output::Check`] gave a quality in `0..=1`, or could not be run.
     Checked(WorkId, Result<f64, String>),
     /// An [`Output::Tool`] gave a result, or an error for the model to read.

@@ -119,8 +119,6 @@ pub(super) struct Job {
     pub torn: Option<(Text, Text)>,
     pub is_announced: bool,
     pub is_ready: bool,
-    /// Feedback that came before the end.
-    pub feedback: Option<f64>,
 }
 
 impl Job {
@@ -149,7 +147,6 @@ impl Job {
             torn: None,
             is_announced: false,
             is_ready: false,
-            feedback: None,
         }
     }
 

@@ -149,6 +149,7 @@ impl Colony {
             Input::Failed(id, failure) => {
                 self.for_work(id.0, |colony, job| colony.failed(job, id.0, failure))
             }
+            Input::Withdrawn(id) => self.for_work(id.0, |colony, job| colony.withdrawn(job, id.0)),
             Input::Checked(id, result) => {
                 self.for_work(id.0, |colony, job| colony.checked(job, id.0, result))
             }
@@ -190,15 +191,14 @@ impl Colony {
             "`quality` must be a number from 0 to 1, not {quality}"
         );
         self.set_clock(now);
-        if let Some(key) = self.running(id) {
-            let early = &mut self.jobs[key].feedback;
-            let is_first = early.is_none();
-            early.get_or_insert(quality);
-            return Ok(is_first);
+        if self.running(id).is_some() {
+            self.await_feedback(id);
         }
-        let is_first = self.shared.pending.get(id)?.is_some();
+        let is_first = self.shared.pending.get(id)?.is_some_and(|awaiting| !awaiting.has_feedback());
         if is_first {
-            self.count_feedback(id, quality);
+            self.trace.task = Some(id);
+            self.trace.emit(Kind::Feedback, || json!({"quality": quality}));
+            self.commit(Record::Feedback(id, quality));
         }
         Ok(is_first)
     }
@@ -297,9 +297,10 @@ impl Colony {
         }
     }
 
-    fn count_feedback(&mut self, id: Id, quality: f64) {
-        self.trace.task = Some(id);
-        self.trace.emit(Kind::Feedback, || json!({"quality": quality}));
-        self.commit(Record::Feedback(id, quality));
+    /// Lets any process take feedback on a task that has not ended yet.
+    fn await_feedback(&mut self, id: Id) {
+        if self.shared.pending.get(id).is_err() {
+            self.commit(Record::Answered(id));
+        }
     }
 }

@@ -11,6 +11,7 @@ use super::progress::HOST_TIMEOUT_MS;
 use super::replies::Landed;
 use super::work::{Call, CallState, Lane};
 use super::{Colony, Output, WorkId};
+use crate::budget::Amount;
 use crate::error::error;
 use crate::firewall::{Key, Permit, Setback, describe};
 use crate::step::{Fact, Purpose};
@@ -47,6 +48,14 @@ impl Colony {
         if let Some(&key) = job.open.last().filter(|_| !tries_again) {
             self.give_up(job, key, error);
         }
+    }
+
+    pub(super) fn withdrawn(&mut self, job: &mut Job, key: Key) {
+        let Some(Landed { step, mut call, flight }) = self.land(job, key) else { return };
+        self.lanes[flight.lane].gate.release();
+        self.release_hold(job, &flight, Amount::default());
+        self.release_followers(&mut call, None);
+        self.open_call(job, step, call);
     }
 
     fn note_failure(&mut self, lane: usize, permit: Permit, failure: &Failure, may_pass: bool) {

@@ -104,6 +104,13 @@ impl Colony {
         }
         let was_made = is_billed || bill.failure == Some(FailureKind::Other);
         let used = if was_made { lane.tariff.charge(&record) } else { Amount::default() };
+        self.release_hold(job, flight, used);
+        self.trace.emit(Kind::CallEnd, || json!(record));
+        record
+    }
+
+    /// Frees a reservation, and with it the task's calls that did not fit beside it.
+    pub(super) fn release_hold(&mut self, job: &mut Job, flight: &Flight, used: Amount) {
         self.commit(Record::Settled(flight.hold, used));
         job.held -= flight.held;
         job.spent += used;
@@ -115,8 +122,6 @@ impl Colony {
                 self.loose.push_back(key);
             }
         }
-        self.trace.emit(Kind::CallEnd, || json!(record));
-        record
     }
 
     pub(super) fn replied(&mut self, job: &mut Job, key: Key, mut reply: Reply) {
@@ -254,7 +259,12 @@ impl Colony {
             work.call.iter_mut().for_each(|call| self.release_followers(call, None));
             return work.step;
         };
-        self.lanes[landed.flight.lane].gate.release();
+        let lane = &mut self.lanes[landed.flight.lane];
+        if lane.queue.waiting() > 0 {
+            lane.gate.abandon(self.clock.steady);
+        } else {
+            lane.gate.release();
+        }
         self.write_off(job, &mut landed, &Failure::new(FailureKind::Interrupted, ""), true);
         landed.step
     }

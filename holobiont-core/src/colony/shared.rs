@@ -24,6 +24,8 @@ use crate::{Config, Id, Outcome, Task, Text};
 pub(super) enum Record {
     Reserved(Id, Hold),
     Settled(Id, Amount),
+    /// A caller has a task's answer, and may rate it before the task ends.
+    Answered(Id),
     /// A task ended. Without an episode it takes feedback and teaches nothing.
     Ended(Id, Option<Box<Episode>>),
     Feedback(Id, f64),
@@ -47,10 +49,19 @@ pub(super) struct Resumable {
     pub outcome: Option<Outcome>,
 }
 
-/// A finished task that may yet get feedback.
+/// A task that may yet get feedback.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Awaiting {
-    episode: Option<Box<Episode>>,
+#[serde(rename_all = "snake_case")]
+pub(super) enum Awaiting {
+    /// With its feedback, if that has come early.
+    Running(Option<f64>),
+    Ended(Option<Box<Episode>>),
+}
+
+impl Awaiting {
+    pub fn has_feedback(&self) -> bool {
+        matches!(self, Self::Running(Some(_)))
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -87,16 +98,29 @@ impl Shared {
         match record {
             Record::Reserved(id, hold) => self.ledger.reserve(id, hold),
             Record::Settled(id, used) => self.ledger.settle(id, used),
+            Record::Answered(id) => {
+                drop(self.pending.insert(id, Awaiting::Running(None), config.routing.max_pending))
+            }
             Record::Ended(id, episode) => {
                 self.engrams.unconsolidated.extend(episode.as_deref().cloned());
-                self.pending.insert(id, Awaiting { episode }, config.routing.max_pending);
+                let earlier = self.pending.insert(id, Awaiting::Ended(episode), config.routing.max_pending);
+                if let Some(Awaiting::Running(Some(quality))) = earlier {
+                    self.apply(Record::Feedback(id, quality), config, trace);
+                }
             }
-            Record::Feedback(id, quality) => {
-                let episode = self.pending.take(id).ok().flatten().and_then(|awaiting| awaiting.episode);
-                self.engrams
-                    .unconsolidated
-                    .extend(episode.map(|episode| rescored(*episode, quality, config)));
-            }
+            Record::Feedback(id, quality) => match self.pending.take(id) {
+                Ok(Some(Awaiting::Running(early))) => {
+                    self.pending.insert(
+                        id,
+                        Awaiting::Running(early.or(Some(quality))),
+                        config.routing.max_pending,
+                    );
+                }
+                Ok(Some(Awaiting::Ended(Some(episode)))) => {
+                    self.engrams.unconsolidated.push_back(rescored(*episode, quality, config));
+                }
+                _ => {}
+            },
             // A lesson is checked before it is recorded, and a refused one changes nothing.
             Record::Taught(lesson) => drop(self.router.learn(&lesson, trace)),
             Record::Audited(judge, audit) => self.trust.record(&judge, audit),

@@ -3,11 +3,12 @@
 use super::limit::Limit;
 
 /// Calls at once before anything is known. The window then doubles with each round of replies.
-const FIRST_WINDOW: f64 = 32.0;
+const FIRST_WINDOW: f64 = 16.0;
 /// Load is the share of a call's time that is spent queueing at the provider.
 const HIGH_LOAD: f64 = 0.85;
 const LOW_LOAD: f64 = 0.60;
 const CUT: f64 = 0.5;
+const CANCEL_PAUSE_MS: u64 = 20;
 const FIRST_PAUSE_MS: u64 = 500;
 const LONGEST_OWN_PAUSE_MS: u64 = 8_000;
 const LONGEST_PAUSE_MS: u64 = 86_400_000;
@@ -98,6 +99,13 @@ impl Gate {
     /// A call ended in a way that says nothing of the provider's capacity.
     pub fn release(&mut self) {
         self.in_flight -= 1;
+    }
+
+    /// A call was given up while others wait. Callers cancel in batches, one by one, and a call that
+    /// is started only to be cancelled is still billed, so the next waits a moment.
+    pub fn abandon(&mut self, now: u64) {
+        self.release();
+        self.opens_at = self.opens_at.max(now + CANCEL_PAUSE_MS);
     }
 
     /// Tells whether the window was cut for load.

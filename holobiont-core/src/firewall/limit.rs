@@ -12,7 +12,7 @@ const STARTS_KEPT: usize = 1024;
 const LONGEST_GAP_MS: f64 = 20_000.0;
 const STALE_MS: u64 = 300_000;
 /// Refusals that go on after the pace was lowered this often have some other cause.
-const MOST_STEPS_BACK: u8 = 4;
+const MOST_STEPS_BACK: u8 = 5;
 const MARGIN: f64 = 0.99;
 /// How far a rate is lowered when a refusal comes at it, and the calls before that prove no other.
 const STEP_BACK: f64 = 0.96;
@@ -180,7 +180,7 @@ impl Limit {
                 {
                     Belief::AtOnce { calls: crowd.min(earlier), span: span(rate.max(less_burst)) }
                 }
-                Belief::Rate { .. } if self.steps_back >= MOST_STEPS_BACK => Belief::Unlimited,
+                _ if self.steps_back >= MOST_STEPS_BACK => Belief::Unlimited,
                 Belief::Unlimited | Belief::AtOnce { .. } => {
                     self.burst = calls;
                     // A burst that was refused at once says little of the rate, which may be far higher.
@@ -207,8 +207,9 @@ impl Limit {
                 }
             };
         }
-        let was_early = matches!(self.belief, Belief::Rate { .. }) && self.age < 0.5;
-        self.steps_back = if was_early { self.steps_back.saturating_add(1) } else { 0 };
+        let starts_afresh =
+            self.starts.len() as f64 >= 1.5 * CALM_CALLS || matches!(self.belief, Belief::Unlimited);
+        self.steps_back = if starts_afresh { 0 } else { self.steps_back.saturating_add(1) };
         self.starts.clear();
         self.starts.push_back(reopened);
         (self.refusal, self.largest_crowd, self.age) = (None, 0, 0.0);

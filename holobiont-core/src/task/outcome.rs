@@ -18,8 +18,6 @@ pub enum Scorer {
     Judges,
     /// The output schema, which can only fail an answer.
     Schema,
-    /// Feedback given afterwards.
-    Feedback,
     /// Agreement with the baseline, in a shadow run.
     Agreement,
 }

@@ -145,6 +145,28 @@ fn processes_share_what_they_learn_and_any_takes_feedback() {
 }
 
 #[test]
+fn another_process_takes_feedback_while_the_judges_still_sit() {
+    let mut fleet = Fleet::new(&parse(json!({"models": [{"name": "m"}], "judges": {"models": ["m"]}})), 2);
+    let id = fleet.on(0, |sim| sim.submit("q"));
+    fleet.on(0, |sim| sim.pass(150));
+    assert_eq!(
+        [0.25, 1.0].map(|quality| fleet.on(1, |sim| sim.colony.feedback(START, id, quality))),
+        [Ok(true), Ok(false)]
+    );
+    fleet.on(0, Sim::finish);
+    assert!(fleet.0.iter().all(|sim| sim.colony.report().quality == Some(0.25)));
+}
+
+#[test]
+fn a_withdrawn_call_costs_nothing_and_is_asked_for_again() {
+    let mut sim = Sim::new(parse(json!({"models": [{"name": "m"}], "budget": {"calls": 1}})), |_| say("ok"));
+    let id = sim.submit("q");
+    sim.tell(Input::Withdrawn(*sim.in_flight.first().unwrap()));
+    sim.finish();
+    assert_eq!((sim.calls.len(), sim.outcomes[&id].call_log.len(), code(&sim.outcomes[&id])), (2, 1, None));
+}
+
+#[test]
 fn processes_share_one_budget() {
     let mut fleet = Fleet::new(&parse(json!({"models": [{"name": "m"}], "budget": {"calls": 5}})), 2);
     for n in 0..8 {

@@ -145,9 +145,10 @@ fn cancelling_leaves_nothing_in_flight_and_a_late_reply_is_harmless() {
     let mut sim = Sim::new(config(&["m"]), |_| hang());
     let ids: Vec<_> = (0..1000).map(|n| sim.submit(solo(&format!("q{n}")))).collect();
     let late = *sim.in_flight.first().unwrap();
-    for id in ids.iter().rev() {
+    for id in &ids {
         sim.tell(Input::Cancel(*id));
     }
+    assert_eq!(sim.calls.len(), 16, "no call starts only to be cancelled");
     let before = sim.colony.status();
     sim.tell(Input::Reply(late, "too late".into()));
     assert_eq!(sim.colony.status(), before);

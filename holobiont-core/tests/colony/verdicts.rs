@@ -157,9 +157,6 @@ fn feedback_that_comes_while_the_judges_sit_goes_before_them() {
     sim.pass(150);
     assert_eq!(sim.colony.feedback(sim.now(), id, 0.0), Ok(true));
     sim.finish();
-    assert_eq!(
-        (sim.outcomes[&id].scored_by, sim.colony.report().quality),
-        (Some(Scorer::Feedback), Some(0.0))
-    );
+    assert_eq!((sim.outcomes[&id].quality, sim.colony.report().quality), (Some(0.9), Some(0.0)));
     assert_eq!(sim.colony.feedback(sim.now(), id, 1.0), Ok(false));
 }
