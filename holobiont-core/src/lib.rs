@@ -69,11 +69,11 @@ pub use {
     json::Json,
     budget::Spend,
     colony::{Colony, Host, Input, ModelStatus, Output, Status, WorkId},
-    config::{Budget, Config, Judges, Mechanisms, Model, Period, TaskBudget},
+    config::{Budget, Config, Judges, Mechanisms, Model, Period, Recognition, TaskBudget},
     experience::{Fossil, Phase},
     species::{Mode, Species, Stage, StopIf},
     state::frame::verify_state,
-    task::{CallRecord, Outcome, Scorer, Task},
+    task::{CallRecord, Outcome, Scorer, Task, TypedBy},
 };
 
 #[cfg(feature = "knowledge")]

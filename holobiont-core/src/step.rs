@@ -11,6 +11,8 @@ use crate::{Error, Reply, Request, Text, ToolCall};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Purpose {
+    /// The teacher's call, which names the task's type.
+    Teacher,
     /// A stage's call.
     Draft,
     /// The check of a draft, within a species.
@@ -38,8 +40,10 @@ pub(crate) struct Step {
 }
 
 impl Step {
+    pub const TEACHER: Self = Self::new(Purpose::Teacher, 0, 0);
+
     /// Stages, seats and tool calls are all limited to fewer than 256.
-    pub fn new(purpose: Purpose, stage: usize, index: usize) -> Self {
+    pub const fn new(purpose: Purpose, stage: usize, index: usize) -> Self {
         Self { purpose, stage: stage as u8, index: index as u8, round: 0, shadow: false }
     }
 }

@@ -17,6 +17,8 @@ pub enum Kind {
     TaskStart,
     /// A task has its result.
     TaskEnd,
+    /// An untyped task was given a type.
+    Intuition,
     /// The competition has a winner.
     MetaRouting,
     /// A species put its signal on the pheromone bus.

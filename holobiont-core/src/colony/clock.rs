@@ -105,6 +105,6 @@ impl Colony {
         self.trace.emit(Kind::SuccessionEvent, || {
             json!({"from": predecessor, "to": self.queen.name, "sumQ": merit, "inheritedEpisodes": inherited})
         });
-        self.consolidate();
+        self.consolidate_episodes();
     }
 }

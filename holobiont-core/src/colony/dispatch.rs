@@ -49,7 +49,8 @@ pub(super) fn tailor(request: &mut Request, terms: Terms, task: &Task, model: &M
         Length::Exactly(limit) => limit,
         Length::AtLeast(limit) => limit.max(model.max_tokens),
     };
-    let asked = task.temperature.filter(|_| *request.role != *"judge").or(model.temperature);
+    let asked =
+        task.temperature.filter(|_| !matches!(&*request.role, "judge" | "teacher")).or(model.temperature);
     request.temperature =
         if terms.resample && asked == Some(0.0) { Some(SAMPLING_TEMPERATURE) } else { asked };
     request.seed = if request.temperature == Some(0.0) { 0 } else { seed };
@@ -62,16 +63,17 @@ impl Colony {
             let seed = (self.rng.bits() >> 33) as u32;
             tailor(&mut request, terms, &job.brief.task, &self.config.models[model], seed);
         }
-        let attempt = job.attempt();
+        // The teacher is asked before there is a species, and waits with the single calls.
+        let species = job.attempts.last().map_or(0, |attempt| attempt.species);
         if step.purpose == Purpose::Draft && (step.index, step.round) == (0, 0) {
             self.trace.emit(Kind::SpeciesOrchestrate, || {
-                json!({"species": attempt.genome.name, "role": request.role, "model": request.model, "shadow": step.shadow})
+                json!({"species": self.roster.genomes[species].name, "role": request.role, "model": request.model, "shadow": step.shadow})
             });
         }
         let call = Call {
             request: Arc::new(request),
             terms: Terms { replaceable: terms.replaceable && !step.shadow, ..terms },
-            species: attempt.species,
+            species,
             state: CallState::Loose,
             failures: 0,
             abandoned: Vec::new(),

@@ -208,6 +208,7 @@ impl Job {
             id: self.id,
             task_type: hatchling
                 .map_or_else(|| self.brief.task.type_name().into(), |swarm| swarm.ticket.task_type.clone()),
+            typed_by: self.brief.spawned.typed_by,
             answer: text,
             stopped,
             species: hatchling.map(|swarm| swarm.blueprint.species.clone()).unwrap_or_default(),

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
+use super::typing::Pondering;
 use crate::budget::{Amount, Caps};
 use crate::competition::{Ticket, Why};
 use crate::experience::{Entrant, TraitSet};
@@ -13,7 +14,7 @@ use crate::firewall::Key;
 use crate::species::{Answer, Blueprint, Genome, Protein, Setting};
 use crate::step::{Fact, Purpose, Step};
 use crate::verdict::{Scoring, Seat, Verdict};
-use crate::{CallRecord, Config, Id, Task, TaskBudget, Text};
+use crate::{CallRecord, Config, Id, Task, TaskBudget, Text, TypedBy};
 
 /// All that chance and learning decide about a task, which they do once, when it starts.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -21,6 +22,7 @@ pub(super) struct Spawned {
     /// The swarm whose answer is served, and then the shadow if there is one.
     pub swarms: Vec<Hatchling>,
     pub why: Why,
+    pub typed_by: Option<TypedBy>,
     pub nonce: u32,
 }
 
@@ -104,6 +106,10 @@ pub(super) struct Job {
     pub deadline: Option<u64>,
     /// The line in which it waits to start.
     pub line: usize,
+    /// Set while it waits for the teacher.
+    pub pondering: Option<Pondering>,
+    /// The type that intuition gave it.
+    pub named: Option<(Text, TypedBy)>,
     /// One for each of the spawned swarms that has begun. The last is the one at work.
     pub attempts: Vec<Attempt>,
     /// What an earlier life of this task found out.
@@ -137,6 +143,8 @@ impl Job {
             brief,
             deadline: budget.deadline_ms.map(|span| now.saturating_add(span)),
             line,
+            pondering: None,
+            named: None,
             attempts: Vec::new(),
             notes: BTreeMap::new(),
             open: Vec::new(),
@@ -154,9 +162,12 @@ impl Job {
         self.attempts.last_mut().expect("a task with work to do has started")
     }
 
-    pub fn absorb(&mut self, step: Step, fact: Fact) {
+    pub fn absorb(&mut self, step: Step, fact: Fact, record: Option<CallRecord>) {
         let swarm = usize::from(step.shadow);
-        let attempt = &mut self.attempts[swarm];
+        let stood_in = record.as_ref().is_some_and(|record| record.stand_in);
+        self.log.extend(record);
+        let Some(attempt) = self.attempts.get_mut(swarm) else { return };
+        attempt.had_stand_in |= stood_in;
         match (&mut attempt.progress, step.purpose) {
             (Progress::Answering, Purpose::Draft | Purpose::DraftCheck | Purpose::Tool) => {
                 attempt.protein.absorb(self.brief.setting(swarm, &attempt.genome), step, fact);

@@ -3,6 +3,7 @@
 //! | a task is | in |
 //! |---|---|
 //! | checked, queued and admitted | `intake` |
+//! | given a type, if it has none | `typing` |
 //! | given a swarm | `spawn` |
 //! | answered and scored | `progress` |
 //! | learned from | `ending` |
@@ -24,6 +25,8 @@ mod roster;
 mod shared;
 mod spawn;
 mod status;
+#[cfg_attr(not(feature = "intuition"), path = "typing/absent.rs")]
+mod typing;
 mod work;
 
 use alloc::boxed::Box;
@@ -135,6 +138,7 @@ impl Colony {
             config,
             roster,
         };
+        colony.shared.typist.configure(&colony.config)?;
         colony.open_lanes();
         Ok(colony)
     }
@@ -288,10 +292,10 @@ impl Colony {
 
     fn apply(&mut self, record: Record) {
         self.shared.apply(record, &self.config, &mut self.trace);
-        self.consolidate();
+        self.consolidate_episodes();
     }
 
-    fn consolidate(&mut self) {
+    fn consolidate_episodes(&mut self) {
         if self.queen.is_alive && !self.shared.engrams.unconsolidated.is_empty() {
             self.shared.consolidate(&self.config, &mut self.trace);
         }

@@ -59,6 +59,7 @@ impl Colony {
         let mut shared = snapshot.shared.into_owned();
         shared.router.reopen(self.config.routing.clone(), self.config.seed, self.last_task.instance)?;
         shared.router.set_arms(self.roster.arms.clone())?;
+        shared.typist.configure(&self.config)?;
         self.shared = shared;
         for (own, saved) in
             [(&mut self.last_task, snapshot.last_task), (&mut self.last_hold, snapshot.last_hold)]
@@ -100,7 +101,7 @@ impl Colony {
     /// Applies records whose events are in another trace already.
     fn replay(&mut self, records: Vec<Record>) {
         let trace = core::mem::take(&mut self.trace);
-        self.consolidate();
+        self.consolidate_episodes();
         records.into_iter().for_each(|record| self.apply(record));
         self.trace = trace;
     }

@@ -43,6 +43,11 @@ impl Colony {
         let Some(mut job) = self.jobs.lend(key) else { return };
         self.trace.task = Some(job.id);
         job.is_ready = false;
+        if job.attempts.is_empty()
+            && let Err(error) = self.resume_or_spawn(&mut job).and_then(|()| self.begin_attempt(&mut job))
+        {
+            return self.end(job, Some(error));
+        }
         let mut needs = core::mem::take(&mut self.needs);
         let is_over = loop {
             let has_moved = self.advance(&mut job, &mut needs);
@@ -177,16 +182,12 @@ impl Colony {
     }
 
     /// Answers a step from an earlier life of the task, if it got that far.
-    fn recall(&mut self, job: &mut Job, step: Step) -> bool {
+    pub(super) fn recall(&mut self, job: &mut Job, step: Step) -> bool {
         let Some(Note { fact, record }) = job.notes.remove(&step) else { return false };
-        if let Some(record) = record {
-            if !record.shared {
-                job.spent += self.roster.tariffs[0].charge(&record);
-            }
-            job.attempt().had_stand_in |= record.stand_in && step.purpose == Purpose::Draft;
-            job.log.push(record);
+        if let Some(paid) = record.as_ref().filter(|record| !record.shared) {
+            job.spent += self.roster.tariffs[0].charge(paid);
         }
-        job.absorb(step, fact);
+        job.absorb(step, fact, record);
         true
     }
 
@@ -217,8 +218,14 @@ impl Colony {
                 Note { fact: fact.clone(), record: record.clone() }.into(),
             ));
         }
-        job.log.extend(record);
-        job.absorb(step, fact);
+        match job.pondering.take() {
+            Some(thought) => {
+                job.notes.insert(step, Note { fact: fact.clone(), record: record.clone() });
+                job.log.extend(record);
+                self.hear_teacher(job, thought, fact);
+            }
+            None => job.absorb(step, fact, record),
+        }
         if !core::mem::replace(&mut job.is_ready, true) {
             self.ready.push_back(job.key);
         }

@@ -159,7 +159,6 @@ impl Colony {
             ))
         } else {
             self.release_followers(&mut landed.call, Some((&reply, &record)));
-            job.attempt().had_stand_in |= record.stand_in;
             Fact::Replied { reply, model: record.model.clone(), cost: record.cost }
         };
         self.deliver(job, landed.step, fact, Some(record));
@@ -183,7 +182,6 @@ impl Colony {
         let (reply, record) = *served;
         let record =
             CallRecord { shared: true, shadow: step.shadow, stand_in: !abandoned.is_empty(), ..record };
-        job.attempt().had_stand_in |= record.stand_in;
         self.trace.emit(
             Kind::Ecology,
             || json!({"pattern": "commensalism", "model": record.model, "saved": record.cost}),

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::job::{Note, Spawned};
+use super::typing::{Insight, Typist};
 use crate::budget::{Amount, Hold, Ledger};
 use crate::competition::{Lesson, Router};
 use crate::experience::{Engrams, Episode, Fossils, Lineages, Monitor, Phase, Traits, Troubles};
@@ -33,7 +34,9 @@ pub(super) enum Record {
     Taught(Box<Lesson>),
     Audited(Text, Audit),
     Frozen(bool),
-    /// The life of a task with a key. Only these records hold text.
+    /// Holds text if it is a lesson.
+    Intuited(Box<Insight>),
+    /// The life of a task with a key. These records hold its text.
     Opened(Text, Box<Resumable>),
     Noted(Text, Step, Box<Note>),
     Closed(Text, Box<Outcome>),
@@ -75,6 +78,7 @@ pub(super) struct Shared {
     pub traits: Traits,
     pub monitor: Monitor,
     pub trust: Trust,
+    pub typist: Typist,
     pub resumable: BTreeMap<Text, Resumable>,
 }
 
@@ -90,6 +94,7 @@ impl Shared {
             traits: Traits::default(),
             monitor: Monitor::default(),
             trust: Trust::default(),
+            typist: Typist::default(),
             resumable: BTreeMap::new(),
         }
     }
@@ -125,6 +130,7 @@ impl Shared {
             Record::Taught(lesson) => drop(self.router.learn(&lesson, trace)),
             Record::Audited(judge, audit) => self.trust.record(&judge, audit),
             Record::Frozen(frozen) => self.router.freeze(frozen),
+            Record::Intuited(insight) => drop(self.typist.apply(*insight, config)),
             Record::Opened(key, resumable) => drop(self.resumable.insert(key, *resumable)),
             Record::Noted(key, step, note) => {
                 if let Some(resumable) = self.resumable.get_mut(&key) {

@@ -14,9 +14,10 @@ use crate::error::{Result, ensure, error};
 use crate::experience::{Phase, TraitSet};
 use crate::firewall::Key;
 use crate::species::Blueprint;
+use crate::step::Step;
 use crate::trace::Kind;
 use crate::verdict::Seat;
-use crate::{Mode, Model, Task, Text};
+use crate::{Mode, Model, Task, Text, TypedBy};
 
 /// Drops the swarms that `keep` does not, unless that would leave none. Tells whether any was kept.
 fn prefer(eligible: &mut [bool], keep: impl Fn(usize) -> bool) -> bool {
@@ -34,27 +35,36 @@ impl Colony {
         self.trace
             .emit(Kind::TaskStart, || json!({"type": job.brief.task.type_name(), "key": job.brief.task.key}));
         self.trace.emit(Kind::Phase, || json!({"phase": self.shared.monitor.phase}));
-        let started = self.resume_or_spawn(&mut job).and_then(|()| self.begin_attempt(&mut job));
+        let task = &job.brief.task;
+        if task.stated_type().is_none()
+            && self.config.mechanisms.intuition
+            && self.earlier_life(task).is_none()
+        {
+            self.recognise(&mut job);
+        }
+        let is_typed = job.pondering.is_none();
         self.jobs.give_back(key, job);
-        match started {
-            Ok(()) => self.progress(key),
-            Err(error) => self.interrupt(key, error),
+        if is_typed {
+            self.progress(key);
         }
     }
 
-    fn resume_or_spawn(&mut self, job: &mut Job) -> Result<()> {
-        let key = job.brief.task.key.clone();
-        let earlier = key.as_ref().and_then(|key| self.shared.resumable.get(key));
-        if let Some(earlier) = earlier.filter(|earlier| self.can_run(&earlier.spawned)) {
+    fn earlier_life(&self, task: &Task) -> Option<&Resumable> {
+        self.shared.resumable.get(task.key.as_ref()?).filter(|earlier| self.can_run(&earlier.spawned))
+    }
+
+    pub(super) fn resume_or_spawn(&mut self, job: &mut Job) -> Result<()> {
+        if let Some(earlier) = self.earlier_life(&job.brief.task) {
             job.brief.spawned = earlier.spawned.clone();
             job.notes = earlier.notes.iter().cloned().collect();
+            self.recall(job, Step::TEACHER);
             return Ok(());
         }
-        job.brief.spawned = self.spawn(&job.brief)?;
-        if let Some(key) = key {
-            let Brief { task, spawned, .. } = &job.brief;
-            let resumable =
-                Resumable { task: task.clone(), spawned: spawned.clone(), notes: Vec::new(), outcome: None };
+        job.brief.spawned = self.spawn(&job.brief, job.named.take())?;
+        let notes = core::mem::take(&mut job.notes);
+        if let Some(key) = job.brief.task.key.clone() {
+            let (task, spawned) = (job.brief.task.clone(), job.brief.spawned.clone());
+            let resumable = Resumable { task, spawned, notes: notes.into_iter().collect(), outcome: None };
             self.commit(Record::Opened(key, resumable.into()));
         }
         Ok(())
@@ -117,7 +127,8 @@ impl Colony {
         }
     }
 
-    fn spawn(&mut self, brief: &Brief) -> Result<Spawned> {
+    fn spawn(&mut self, brief: &Brief, named: Option<(Text, TypedBy)>) -> Result<Spawned> {
+        let (named, typed_by) = named.unzip();
         let task = &brief.task;
         let mut eligible = core::mem::take(&mut self.eligible);
         eligible.clear();
@@ -139,7 +150,7 @@ impl Colony {
         let models: Option<Vec<Text>> =
             (is_restricted || is_blind).then(|| self.names_of(usable).cloned().collect());
         let query = Query {
-            task_type: task.type_name(),
+            task_type: named.as_deref().unwrap_or(task.type_name()),
             text: task.question(),
             embedding: task.embedding.as_deref(),
             conversation: task.conversation.as_deref(),
@@ -171,6 +182,7 @@ impl Colony {
         Ok(Spawned {
             swarms: [served].into_iter().chain(shadow).collect(),
             why,
+            typed_by,
             nonce: self.rng.bits() as u32,
         })
     }

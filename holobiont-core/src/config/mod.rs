@@ -2,6 +2,7 @@
 
 mod budget;
 mod model;
+mod recognition;
 
 use alloc::vec::Vec;
 
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use budget::{Budget, Period, TaskBudget};
 pub use model::Model;
+pub use recognition::Recognition;
 
 use crate::competition::Routing;
 use crate::error::{Result, ensure};
@@ -25,6 +27,8 @@ pub struct Config {
     pub species: Vec<Species>,
     /// The species that compete. Left out, all do; a task can still name any.
     pub compete: Option<Vec<Text>>,
+    /// How a task that names no type gets one.
+    pub intuition: Recognition,
     /// The policy and its goal.
     pub routing: Routing,
     /// Who scores an answer that nothing else can.
@@ -51,6 +55,7 @@ impl Default for Config {
             models: Vec::new(),
             species: Vec::new(),
             compete: None,
+            intuition: Recognition::default(),
             routing: Routing::default(),
             judges: Judges::default(),
             budget: Budget::default(),
@@ -83,6 +88,9 @@ impl Config {
             model.validate().map_err(|error| error.at(format_args!("model {:.64?}", model.name)))?;
             let repeated = self.models[..position].iter().any(|earlier| earlier.name == model.name);
             ensure!(!repeated, InvalidConfig, "`models` has two named {:?}", model.name);
+        }
+        if let Some(teacher) = &self.intuition.teacher {
+            self.model(teacher).map_err(|error| error.at("`intuition.teacher`"))?;
         }
         for judge in &self.judges.models {
             self.model(judge).map_err(|error| error.at("`judges.models`"))?;
@@ -175,6 +183,8 @@ macro_rules! mechanisms {
 }
 
 mechanisms! {
+    /// A task that names no type is given one.
+    intuition,
     /// Habits join the system prompt where a type keeps meeting the trouble that they answer.
     traits,
     /// A call that may succeed later is tried again.

@@ -43,7 +43,11 @@ impl Gene {
         validate_name("role", &stage.role)?;
         let position = |role: &Text| earlier.iter().position(|gene| gene.stage.role == *role);
         ensure!(position(&stage.role).is_none(), InvalidSpecies, "an earlier stage has the same `role`");
-        ensure!(&*stage.role != "judge", InvalidSpecies, "the role `judge` belongs to the judges");
+        ensure!(
+            !matches!(&*stage.role, "judge" | "teacher"),
+            InvalidSpecies,
+            "that `role` is reserved for the colony's own calls"
+        );
         let unknown =
             |role| error!(InvalidSpecies, "`reads` names {role:.64?}, which is not an earlier stage");
         let mut reads = match &stage.reads {

@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
-pub use outcome::{CallRecord, Outcome, Scorer};
+pub use outcome::{CallRecord, Outcome, Scorer, TypedBy};
 
 use crate::{Json, Message, TaskBudget, Text, Tool};
 
@@ -83,8 +83,12 @@ impl Task {
         Self { species: Some(species.into()), ..self }
     }
 
+    pub(crate) fn stated_type(&self) -> Option<&str> {
+        self.task_type.as_deref().filter(|name| !name.is_empty())
+    }
+
     pub(crate) fn type_name(&self) -> &str {
-        self.task_type.as_deref().filter(|name| !name.is_empty()).unwrap_or(GENERAL)
+        self.stated_type().unwrap_or(GENERAL)
     }
 
     /// What is being asked now: the text, or else the conversation's last user turn.

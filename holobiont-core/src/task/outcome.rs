@@ -5,6 +5,19 @@ use serde::{Deserialize, Serialize};
 use crate::competition::Why;
 use crate::{Error, FailureKind, Id, Text};
 
+/// What gave an untyped task its type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum TypedBy {
+    /// The network, from its lessons.
+    Network,
+    /// The teacher model.
+    Teacher,
+    /// Its likeness to other unlabelled tasks.
+    Emergence,
+}
+
 /// What gave an answer its quality.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -62,6 +75,8 @@ pub struct Outcome {
     /// The task's type.
     #[serde(rename = "type")]
     pub task_type: Text,
+    /// What gave it that type, if the caller named none and it is not `general`.
+    pub typed_by: Option<TypedBy>,
     /// The answer or, if the task was stopped, the best so far. `None` only with `stopped`.
     pub answer: Option<Text>,
     /// Why the answer is missing, unfinished or unscored.

@@ -11,4 +11,6 @@ mod sim;
 mod species;
 mod state;
 mod tasks;
+#[cfg(feature = "intuition")]
+mod typing;
 mod verdicts;
