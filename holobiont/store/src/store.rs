@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use holobiont_core::{Code, Colony, Config, Error, Failure, FailureKind, Input, Output, Result};
+use holobiont_core::{Code, Colony, Config, Error, Input, Output, Result};
 
 use crate::database::{Database, Entry, damaged};
 
@@ -98,9 +98,9 @@ impl Store {
     /// Catches up with other processes, lets `act` give the colony its inputs, saves what changed, and
     /// returns the colony's outputs. A step that changes nothing writes nothing.
     ///
-    /// `act` always runs, while the file is locked: keep it short, and leave [`Colony::poll`] to the store.
-    /// If the step fails, on a full disk say, nothing is lost: its outputs are kept back, and come from the
-    /// next step that succeeds.
+    /// `act` always runs, while the file is locked: keep it short. If the step fails, on a full disk say,
+    /// nothing is lost: its outputs are kept back, and come from the next step that succeeds. A host that
+    /// drains [`Colony::poll`] in `act` instead must start no call from a step that failed.
     pub fn step<T>(
         &mut self,
         colony: &mut Colony,
@@ -178,8 +178,7 @@ impl Log {
         let now = UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as u64);
         for output in self.withheld.extract_if(.., |output| matches!(output, Output::Call { .. })) {
             if let Output::Call { id, .. } = output {
-                let failure = Failure::new(FailureKind::Unavailable, "the state could not be saved");
-                colony.handle(now, Input::Failed(id, failure));
+                colony.handle(now, Input::Withdrawn(id));
             }
         }
     }

@@ -1,0 +1,141 @@
+//! `holobiont ask`
+
+use std::io::{self, IsTerminal, Read};
+
+use anyhow::{Context, Result, bail, ensure};
+use holobiont::{Answer, Code, Outcome, Piece, Task, Text, limits};
+
+use super::check::Check;
+use super::interrupt::{Interrupted, Interrupts};
+use super::options::Options;
+use super::terminal;
+
+/// Answers one task
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  holobiont ask \"What is the capital of Peru?\"
+  holobiont ask \"What is 17 + 25?\" --type math --expected 42 --state colony.db --why
+  git diff | holobiont ask --system \"Review this change.\" --species sso --config holobiont.toml")]
+pub struct Args {
+    /// The task. Left out, it is read from standard input
+    text: Vec<String>,
+    /// The kind of task; the colony learns for each kind
+    #[arg(long = "type", short, value_name = "NAME")]
+    task_type: Option<String>,
+    /// The right answer, to score the result by. No model sees it
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    expected: Option<String>,
+    /// A system prompt
+    #[arg(long, value_name = "TEXT")]
+    system: Option<String>,
+    /// Prints the whole result as one line of JSON
+    #[arg(long)]
+    json: bool,
+    /// Prints the answer as it comes, as it does by itself on a terminal
+    #[arg(long, conflicts_with = "json")]
+    stream: bool,
+    /// Says why this species and model were chosen
+    #[arg(long)]
+    why: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    let mut setup = args.options.prepare()?;
+    let task = setup.complete(&Task {
+        task_type: args.task_type.as_deref().map(Text::from),
+        expected: args.expected.as_deref().map(Text::from),
+        system: args.system.as_deref().map(Text::from),
+        // A check may turn an answer down, which is too late once it has been read.
+        stream: args.stream || io::stdout().is_terminal() && !args.json && setup.check.is_none(),
+        ..Task::new(text(&args.text)?)
+    });
+    setup.trial.validate(&task)?;
+    let colony = setup.start(args.options.state.as_deref()).await?;
+    setup.fetch().await?;
+
+    let answer = colony.run(Check::job(setup.check.as_ref(), "1".into(), task));
+    let outcome = follow(answer.into(), args.json).await;
+    let priced = colony.status().await.map(|status| status.priced);
+    let closed = colony.shutdown().await;
+    let outcome = outcome?;
+    if args.why {
+        terminal::note(&outcome.why);
+    }
+    if !args.json && outcome.answer.is_some() {
+        terminal::note(footer(&outcome, priced?, args.options.state.is_some()));
+    }
+    match outcome.stopped {
+        Some(error) if error.code == Code::Cancelled => bail!(Interrupted("Stopped.".into())),
+        Some(error) => bail!(error),
+        None => {
+            let warnings = setup.watch.silent(|_, _| true).into_iter();
+            for warning in warnings.chain(setup.check.and_then(|check| check.suspicion())) {
+                terminal::note(format_args!("warning: {warning}"));
+            }
+            Ok(closed?)
+        }
+    }
+}
+
+fn text(words: &[String]) -> Result<String> {
+    if !words.is_empty() && words != ["-"] {
+        return Ok(words.join(" "));
+    }
+    ensure!(
+        !words.is_empty() || !io::stdin().is_terminal(),
+        "there is no task; try: holobiont ask \"What is the capital of Peru?\""
+    );
+    let mut bytes = Vec::new();
+    io::stdin().take(limits::TASK_BYTES as u64 + 1).read_to_end(&mut bytes).context("standard input")?;
+    ensure!(
+        bytes.len() <= limits::TASK_BYTES,
+        "standard input is over the limit of {} bytes",
+        limits::TASK_BYTES
+    );
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    ensure!(!malformed, "standard input is not UTF-8 text");
+    Ok(text.trim_end().to_owned())
+}
+
+/// Prints the answer as it comes, or at the end, and returns the outcome.
+async fn follow(mut answer: Answer, as_json: bool) -> Result<Outcome> {
+    let mut interrupts = Interrupts::listen()?;
+    let mut last_piece = None;
+    let outcome = loop {
+        tokio::select! {
+            () = interrupts.next() => answer.cancel(),
+            piece = answer.next() => match piece.context("the task ended without a result")?? {
+                Piece::Text(text) => terminal::print(last_piece.insert(text))?,
+                Piece::Discard => terminal::note("\n[the stream broke and starts again]"),
+                Piece::Done(outcome) => break *outcome,
+            },
+        }
+    };
+    if as_json {
+        terminal::json(&outcome)?;
+        return Ok(outcome);
+    }
+    if let (None, Some(whole)) = (&last_piece, &outcome.answer) {
+        terminal::print(last_piece.insert(whole.clone()))?;
+    }
+    if last_piece.is_some_and(|text| !text.ends_with('\n')) {
+        terminal::line("")?;
+    }
+    Ok(outcome)
+}
+
+fn footer(outcome: &Outcome, priced: bool, takes_feedback: bool) -> String {
+    let tokens = outcome.input_tokens + outcome.output_tokens;
+    let mut facts = vec![
+        outcome.swarm.to_string(),
+        terminal::count(outcome.calls, "call"),
+        terminal::count(tokens, "token"),
+    ];
+    facts.extend(priced.then(|| terminal::cost(outcome.cost, true)));
+    facts.extend(outcome.quality.map(|quality| format!("quality {quality:.2}")));
+    facts.extend(takes_feedback.then(|| format!("id {}", outcome.id)));
+    format!("[{}]", facts.join(", "))
+}

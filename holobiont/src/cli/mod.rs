@@ -1,0 +1,81 @@
+//! One module for each subcommand, and what they share.
+
+mod ask;
+mod check;
+mod config;
+mod interrupt;
+mod options;
+mod run;
+mod state;
+mod terminal;
+mod watch;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+/// Learns which model and which multi-call strategy to use for each kind of task.
+#[derive(Parser)]
+#[command(name = "holobiont", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  holobiont ask \"What is the capital of Peru?\"
+  holobiont run examples/tasks/tour.jsonl
+  holobiont config init && holobiont run tasks.csv --config holobiont.toml
+
+With no config, two small models run on this machine and nothing is spent.";
+
+#[derive(Subcommand)]
+enum Command {
+    Ask(ask::Args),
+    Run(run::Args),
+    Config(config::Args),
+    Feedback(state::FeedbackArgs),
+    Report(state::ReportArgs),
+    /// Measures routing on recorded data, without calling a model
+    #[command(subcommand, after_help = REPLAY_EXAMPLE)]
+    Eval(Eval),
+}
+
+const REPLAY_EXAMPLE: &str = "Example:\n  holobiont eval replay outcomes.jsonl";
+
+#[derive(Subcommand)]
+enum Eval {
+    #[command(after_help = REPLAY_EXAMPLE)]
+    Replay(holobiont::eval::replay::Args),
+}
+
+pub fn main() -> ExitCode {
+    let Err(error) = dispatch(Cli::parse().command) else { return ExitCode::SUCCESS };
+    if error.is::<interrupt::Interrupted>() {
+        terminal::note(error);
+        return interrupt::STATUS.into();
+    }
+    terminal::note(format_args!("error: {error:#}"));
+    ExitCode::FAILURE
+}
+
+fn dispatch(command: Command) -> Result<()> {
+    match command {
+        Command::Ask(args) => block_on(ask::run(args)),
+        Command::Run(args) => block_on(run::run(args)),
+        Command::Config(args) => config::run(args),
+        Command::Feedback(args) => state::feedback(&args),
+        Command::Report(args) => state::report(&args),
+        Command::Eval(Eval::Replay(args)) => holobiont::eval::replay::run(&args),
+    }
+}
+
+fn block_on(command: impl Future<Output = Result<()>>) -> Result<()> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(command);
+    // A look-up of a host name that nobody waits for any more must not hold up the exit.
+    runtime.shutdown_timeout(std::time::Duration::from_millis(200));
+    result
+}

@@ -1,0 +1,208 @@
+//! The loop that starts tasks and writes down what becomes of them.
+
+use std::collections::{BTreeMap, HashMap};
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::task::Poll;
+use std::time::Duration;
+
+use anyhow::Result;
+use holobiont::trace::Event;
+use holobiont::{Code, Colony, Events, Id, Outcome, Run, Task, Text};
+use tokio::time::{Instant, sleep_until};
+
+use super::answers::Answers;
+use super::folder::Folder;
+use super::progress::Progress;
+use super::schedule::Schedule;
+use super::trace::Trace;
+use super::trouble::Trouble;
+use super::{Item, summary};
+use crate::cli::check::Check;
+use crate::cli::interrupt::Interrupts;
+use crate::cli::options::Setup;
+
+const TICK: Duration = Duration::from_millis(250);
+const SUMMARY_PAUSE: Duration = Duration::from_secs(2);
+/// The summaries grow with the run. Pausing this many times as long as they took keeps their share of it constant.
+const SUMMARY_PAUSE_FACTOR: u32 = 20;
+
+pub struct Files<'a> {
+    pub folder: &'a mut Folder,
+    pub answers: &'a mut Answers,
+    pub trace: Trace,
+    pub run_id: &'a str,
+}
+
+pub struct Engine<'a> {
+    setup: &'a Setup,
+    colony: &'a Colony,
+    items: &'a [Item],
+    keys: HashMap<usize, Text>,
+    schedule: Schedule,
+    files: Files<'a>,
+    events: Events,
+    /// By the task's position in its file.
+    running: BTreeMap<usize, Run>,
+    positions: HashMap<Id, usize>,
+    trouble: Trouble,
+    progress: Progress,
+    next_start: Instant,
+    next_summary: Instant,
+    /// The colony's count of heartbeats when it was last added to the run's.
+    heartbeats: u64,
+}
+
+impl<'a> Engine<'a> {
+    pub async fn new(
+        setup: &'a Setup,
+        colony: &'a Colony,
+        items: &'a [Item],
+        keys: HashMap<usize, Text>,
+        schedule: Schedule,
+        files: Files<'a>,
+    ) -> Result<Self> {
+        Ok(Self {
+            progress: Progress::new(items.len() - keys.len(), items.len()),
+            heartbeats: colony.status().await?.heartbeats,
+            events: colony.events(),
+            running: BTreeMap::new(),
+            positions: HashMap::new(),
+            trouble: Trouble::default(),
+            next_start: Instant::now(),
+            next_summary: Instant::now() + SUMMARY_PAUSE,
+            setup,
+            colony,
+            items,
+            keys,
+            schedule,
+            files,
+        })
+    }
+
+    pub async fn run(mut self) -> Result<Trouble> {
+        let mut interrupts = Interrupts::listen()?;
+        loop {
+            self.start_tasks();
+            let may_start = self.schedule.can_start() && !self.trouble.stops_run();
+            if self.running.is_empty() && !may_start {
+                break;
+            }
+            let tick = Instant::now() + TICK;
+            tokio::select! {
+                ended = any_ended(&mut self.running) => self.record(ended)?,
+                () = sleep_until(if may_start { tick.min(self.next_start) } else { tick }) => {
+                    self.write_events()?;
+                    self.files.trace.flush()?;
+                    self.progress.tick();
+                }
+                () = interrupts.next() => {
+                    self.trouble.interrupted = true;
+                    self.colony.cancel_all();
+                }
+            }
+            if Instant::now() >= self.next_summary {
+                self.summarise().await?;
+            }
+        }
+        self.summarise().await?;
+        self.write_events()?;
+        self.files.trace.flush()?;
+        Ok(self.trouble)
+    }
+
+    fn start_tasks(&mut self) {
+        let experiment = self.setup.settings.run.experiment;
+        let is_due = experiment.kill_queen_after.is_some_and(|tasks| self.progress.ended() >= tasks);
+        if is_due && !std::mem::replace(&mut self.files.folder.manifest.queen_killed, true) {
+            drop(self.colony.kill_queen());
+            self.next_summary = Instant::now();
+        }
+        while !self.trouble.stops_run()
+            && Instant::now() >= self.next_start
+            && let Some(index) = self.schedule.start()
+        {
+            let entry = &self.items[index].entry;
+            let task = Task { key: self.keys.get(&index).cloned(), ..self.setup.complete(&entry.task) };
+            let job = Check::job(self.setup.check.as_ref(), entry.id.clone(), task);
+            self.running.insert(index, self.colony.run(job));
+            self.next_start = Instant::now() + Duration::from_millis(experiment.inter_task_delay_ms.into());
+        }
+    }
+
+    fn record(&mut self, ended: Vec<(usize, holobiont::Result<Outcome>)>) -> Result<()> {
+        self.write_events()?;
+        let mut outcomes = Vec::new();
+        for (index, result) in ended {
+            self.running.remove(&index).and_then(|run| self.positions.remove(&run.id()?));
+            self.schedule.end(index);
+            match result {
+                Ok(outcome)
+                    if outcome.stopped.as_ref().is_some_and(|error| error.code == Code::Cancelled) => {}
+                Ok(outcome) => {
+                    self.files.trace.ensure_end(&self.items[index].entry.id, &outcome)?;
+                    self.trouble.observe(&outcome, self.setup);
+                    outcomes.push((index, outcome));
+                }
+                Err(error) => self.trouble.stop(error),
+            }
+        }
+        self.files.trace.flush()?;
+        let mut safe = Vec::new();
+        for (index, outcome) in outcomes {
+            let record = self.files.answers.append(index, &self.items[index], outcome)?;
+            self.progress.show(record);
+            safe.extend(self.keys.remove(&index).filter(|_| record.is_final()));
+        }
+        self.files.answers.sync()?;
+        safe.into_iter().for_each(|key| drop(self.colony.release(key)));
+        // Calls in flight are paid for, so they may finish, unless no model works at all.
+        if self.trouble.stops_run() && !self.setup.watch.any_answered() {
+            self.colony.cancel_all();
+        }
+        Ok(())
+    }
+
+    fn write_events(&mut self) -> Result<()> {
+        while let Some(event) = self.events.try_next() {
+            let task_id = self.position(&event).map(|index| &*self.items[index].entry.id);
+            self.files.trace.write(event, task_id)?;
+        }
+        Ok(())
+    }
+
+    fn position(&mut self, event: &Event) -> Option<usize> {
+        let id = event.task?;
+        if !self.positions.contains_key(&id) {
+            self.positions.extend(self.running.iter().filter_map(|(index, run)| Some((run.id()?, *index))));
+        }
+        self.positions.get(&id).copied()
+    }
+
+    async fn summarise(&mut self) -> Result<()> {
+        let started = Instant::now();
+        let (status, trails) = (self.colony.status().await?, self.colony.trails().await?);
+        let Files { folder, answers, run_id, .. } = &mut self.files;
+        folder.manifest.heartbeats += status.heartbeats.saturating_sub(self.heartbeats);
+        self.heartbeats = status.heartbeats;
+        folder.save_manifest()?;
+        let mut records = answers.records();
+        records.retain(|record| record.is_final() && !record.species.is_empty());
+        summary::write(folder, run_id, &records, &status, &trails)?;
+        self.next_summary = Instant::now() + SUMMARY_PAUSE.max(started.elapsed() * SUMMARY_PAUSE_FACTOR);
+        Ok(())
+    }
+}
+
+/// Waits for a task to end, and gives all that have. They stay in `running`, for their ids.
+async fn any_ended(running: &mut BTreeMap<usize, Run>) -> Vec<(usize, holobiont::Result<Outcome>)> {
+    poll_fn(|context| {
+        let poll = |(index, run): (&usize, &mut Run)| match Pin::new(run).poll(context) {
+            Poll::Ready(result) => Some((*index, result)),
+            Poll::Pending => None,
+        };
+        let ended: Vec<_> = running.iter_mut().filter_map(poll).collect();
+        if ended.is_empty() { Poll::Pending } else { Poll::Ready(ended) }
+    })
+    .await
+}

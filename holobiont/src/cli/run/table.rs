@@ -1,0 +1,114 @@
+//! What a run prints at its end.
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use anyhow::Result;
+use comfy_table::{CellAlignment, Table, presets};
+use holobiont::{Colony, Status};
+
+use super::answers::{Answers, Record};
+use super::summary::{by_type, mean, most_frequent};
+use crate::cli::state::NOT_LEARNING;
+use crate::cli::terminal::{self, cost, count, label};
+
+/// The types that get a line; summary.json has them all.
+const SHOWN: usize = 20;
+
+pub async fn print(answers: &Answers, colony: &Colony, folder: &Path) -> Result<()> {
+    let all = answers.records();
+    let answered: Vec<_> = all.iter().copied().filter(|record| record.has_answer).collect();
+    if answered.is_empty() {
+        return Ok(());
+    }
+    let (status, report) = (colony.status().await?, colony.report().await?);
+    let calls = count(all.iter().map(|record| record.calls).sum::<u64>(), "call");
+    let spent = cost(all.iter().map(|record| record.cost).sum(), status.priced);
+    let unit = if status.priced { "" } else { " (tokens, weighted by model size)" };
+    let scored = quality(&answered).map(|quality| format!("quality {quality:.2}, ")).unwrap_or_default();
+    let mut lines = vec![
+        String::new(),
+        winners(&answered, status.priced),
+        String::new(),
+        format!(
+            "Answered {} of {}: {scored}{calls}, cost {spent}{unit}.",
+            answered.len(),
+            count(answers.tasks(), "task")
+        ),
+        learning(&answered, &status),
+    ];
+    lines.extend(status.frozen.then(|| "Frozen: nothing new is tried until --freeze=false.".to_owned()));
+    lines.extend(report.against_baseline.map(|comparison| comparison.to_string()));
+    lines.push(format!("Answers: {}", folder.join(super::answers::FILE).display()));
+    terminal::line(lines.join("\n"))
+}
+
+fn quality(records: &[&Record]) -> Option<f64> {
+    mean(records.iter().filter_map(|record| record.quality))
+}
+
+fn mean_cost(records: &[&Record], priced: bool) -> String {
+    cost(mean(records.iter().map(|record| record.cost)).unwrap_or(0.0), priced)
+}
+
+/// A type's winner is the swarm that answered most of its later half, since the earlier is spent on trying.
+fn winners(records: &[&Record], priced: bool) -> String {
+    let mut types: Vec<_> = by_type(records).into_iter().collect();
+    types.sort_by_key(|(_, records)| Reverse(records.len()));
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header([
+        "type",
+        "tasks",
+        "winner",
+        "answered",
+        "quality",
+        "cost per task",
+    ]);
+    for (task_type, records) in types.iter().take(SHOWN) {
+        let later = records[records.len() / 2..].iter().map(|record| &*record.swarm);
+        let (winner, _) = most_frequent(later).unwrap_or_default();
+        let won: Vec<_> = records.iter().copied().filter(|record| *record.swarm == *winner).collect();
+        table.add_row([
+            label(task_type),
+            records.len().to_string(),
+            label(winner),
+            won.len().to_string(),
+            quality(&won).map_or("-".to_owned(), |quality| format!("{quality:.2}")),
+            mean_cost(&won, priced),
+        ]);
+    }
+    for (position, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        column.set_cell_alignment(if matches!(position, 0 | 2) {
+            CellAlignment::Left
+        } else {
+            CellAlignment::Right
+        });
+    }
+    match types.len().saturating_sub(SHOWN) {
+        0 => table.trim_fmt(),
+        more => format!("{}\nand {}", table.trim_fmt(), count(more, "more type")),
+    }
+}
+
+fn learning(records: &[&Record], status: &Status) -> String {
+    // Halves of each type, so that a file sorted by type does not look like progress.
+    let (mut early, mut late) = (Vec::new(), Vec::new());
+    for records in by_type(records).into_values() {
+        let half = records.len() / 2;
+        early.extend_from_slice(&records[..half]);
+        late.extend_from_slice(&records[records.len() - half..]);
+    }
+    match (quality(&early), quality(&late)) {
+        _ if !status.learning => NOT_LEARNING.to_owned(),
+        (Some(before), Some(after)) if early.len() >= 5 => format!(
+            "Learning: from the first half to the second, quality {before:.2} → {after:.2} and cost per task {} → {}.",
+            mean_cost(&early, status.priced),
+            mean_cost(&late, status.priced),
+        ),
+        _ if quality(records).is_none() => {
+            "Not learning from this run: none of its answers was scored.".to_owned()
+        }
+        _ => "Learning, though these are too few scored answers to show it.".to_owned(),
+    }
+}

@@ -1,0 +1,84 @@
+//! `holobiont feedback` and `holobiont report`, which work on a state file and call no model.
+
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use anyhow::{Result, anyhow};
+use holobiont::core::Colony;
+use holobiont::{Id, Period};
+use holobiont_store::Store;
+use serde_json::json;
+
+use super::terminal;
+
+/// Scores an earlier answer, so that the colony learns from it
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  holobiont feedback 3f9a6c1d22b07e54-1 0.8 --state colony.db")]
+pub struct FeedbackArgs {
+    /// The id that `ask` printed, or a `result_id` from answers.jsonl
+    id: String,
+    /// From 0 (useless) to 1 (right)
+    #[arg(allow_negative_numbers = true)]
+    quality: f64,
+    /// The state file that the answer was given with
+    #[arg(long, value_name = "FILE")]
+    state: PathBuf,
+}
+
+/// Shows what a colony has learned and spent, and how it compares with the baseline
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  holobiont report --state colony.db")]
+pub struct ReportArgs {
+    /// The colony's state file
+    #[arg(long, value_name = "FILE")]
+    state: PathBuf,
+    /// Prints JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn feedback(args: &FeedbackArgs) -> Result<()> {
+    let id: Id =
+        args.id.trim().parse().map_err(|error| anyhow!("{error}; in answers.jsonl it is `result_id`"))?;
+    let is_first = with_colony(&args.state, |colony, now| colony.feedback(now, id, args.quality))??;
+    match is_first {
+        true => terminal::line(format_args!("Counted {} for {id}.", args.quality)),
+        false => terminal::line(format_args!("{id} has had feedback already; it counts once.")),
+    }
+}
+
+pub fn report(args: &ReportArgs) -> Result<()> {
+    let (report, status, per) = with_colony(&args.state, |colony, now| {
+        colony.handle(now, holobiont::core::Input::Tick);
+        (colony.report(), colony.status(), colony.config().budget.per)
+    })?;
+    if args.json {
+        let mut all = json!(report);
+        (all["spent"], all["priced"], all["learning"]) =
+            (json!(status.spent), status.priced.into(), status.learning.into());
+        return terminal::json(&all);
+    }
+    let period = match per {
+        Period::Total => "in all",
+        Period::Day => "today",
+        Period::Month => "this month",
+    };
+    let (calls, tokens) =
+        (terminal::count(status.spent.calls, "call"), terminal::count(status.spent.tokens, "token"));
+    let cost = match status.priced {
+        true => format!(", {}.", terminal::cost(status.spent.cost, true)),
+        false => ". No model has a price, so costs are tokens weighted by model size.".to_owned(),
+    };
+    terminal::line(format_args!("{report}\n\nSpent {period}: {calls}, {tokens}{cost}"))?;
+    if status.learning { Ok(()) } else { terminal::line(NOT_LEARNING) }
+}
+
+pub const NOT_LEARNING: &str = "Not learning: no answer has been scored. Give tasks an `expected` answer, or use --check, judges or feedback.";
+
+fn with_colony<T>(path: &Path, act: impl FnOnce(&mut Colony, u64) -> T) -> Result<T> {
+    let (mut store, mut colony) = Store::reopen(path, fastrand::u64(..))?;
+    let now = UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as u64);
+    let (value, saved) = store.step(&mut colony, |colony| act(colony, now));
+    saved?;
+    Ok(value)
+}

@@ -1,0 +1,69 @@
+//! All that the command prints passes through here, so that no text from a model or a file acts on a terminal.
+
+use std::fmt::{Display, Write as _};
+use std::io::{self, ErrorKind, Write};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+/// Control characters, and those that reorder the text around them.
+fn is_active(c: char) -> bool {
+    c.is_control() && !matches!(c, '\n' | '\t')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Spells out active characters, in the form that JSON reads back.
+pub fn harmless(text: &str) -> String {
+    let mut clean = String::with_capacity(text.len());
+    for c in text.chars().filter(|c| *c != '\r') {
+        if is_active(c) {
+            let _ = write!(clean, "\\u{:04x}", u32::from(c));
+        } else {
+            clean.push(c);
+        }
+    }
+    clean
+}
+
+/// A name from a file, short enough for a column.
+pub fn label(name: &str) -> String {
+    let ellipsis = if name.chars().nth(48).is_some() { "…" } else { "" };
+    harmless(&format!("{name:.48}{ellipsis}").replace(['\n', '\t'], " "))
+}
+
+/// Writes to standard output at once. A reader that has had enough, such as `head`, is no error.
+pub fn print(text: impl Display) -> Result<()> {
+    let mut out = io::stdout().lock();
+    match out.write_all(harmless(&text.to_string()).as_bytes()).and_then(|()| out.flush()) {
+        Err(cause) if cause.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+pub fn line(text: impl Display) -> Result<()> {
+    print(format_args!("{text}\n"))
+}
+
+pub fn json(value: &impl Serialize) -> Result<()> {
+    line(serde_json::to_string(value)?)
+}
+
+/// Writes a line to standard error.
+pub fn note(text: impl Display) {
+    let _ = io::stderr().write_all(harmless(&format!("{text}\n")).as_bytes());
+}
+
+/// Dollars to three significant digits or, where no model has a price, weighted tokens.
+pub fn cost(amount: f64, priced: bool) -> String {
+    if !priced {
+        return format!("{amount:.0}");
+    }
+    let decimals = if amount > 0.0 { (2.0 - amount.log10().floor()).clamp(2.0, 8.0) } else { 2.0 };
+    format!("${amount:.*}", decimals as usize)
+}
+
+/// Such as "1 task" and "2 tasks".
+pub fn count(number: impl Display, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
