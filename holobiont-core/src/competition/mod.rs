@@ -30,7 +30,7 @@ mod tally;
 #[cfg(feature = "alloc")]
 mod why;
 
-pub use adaptive::{Estimate, Mechanisms};
+pub use adaptive::{Estimate, FixedRouter, Mechanisms, Pick, Refusal};
 pub use goal::Goal;
 pub use sketch::Sketch;
 

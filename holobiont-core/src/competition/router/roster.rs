@@ -111,6 +111,7 @@ impl Router {
                 self.paper.arm_added(&self.known);
             }
         }
+        self.adaptive.describe(&self.known);
         self.arms = arms;
         self.seat();
         Ok(())
