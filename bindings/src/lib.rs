@@ -1,7 +1,7 @@
 //! The one facade that Python, Node, WASM, C and uniffi share. It converts and carries; every decision is
 //! [the core's](holobiont_core).
 //!
-//! - **A handle** ([`Colony`], [`Router`]) is opaque and `Send`. The host supplies the lock, the time and a
+//! - **A handle** ([`Colony`], [`Router`], `Intuition`, `Knowledge`, `Memory`) is opaque and `Send`. The host supplies the lock, the time and a
 //!   random instance id.
 //! - **The hot path** has typed methods. Prompts and replies cross as plain strings, and what is seldom
 //!   given crosses beside them as optional JSON.
@@ -17,10 +17,16 @@ mod failure;
 #[cfg(feature = "store")]
 mod files;
 mod guard;
+#[cfg(feature = "intuition")]
+mod intuition;
 #[cfg(feature = "js")]
 pub mod js;
 mod json;
+#[cfg(feature = "knowledge")]
+mod knowledge;
 mod library;
+#[cfg(feature = "knowledge")]
+mod memory;
 mod router;
 #[cfg(feature = "schema")]
 mod schema;
@@ -31,8 +37,14 @@ pub use failure::{FailureReport, HttpResponse};
 pub use files::{read_file, save_file};
 pub use holobiont_core::competition::Choice;
 pub use holobiont_core::{self as core, Code, Error, Id, Input, Outcome, Output, Request, Result, WorkId};
+#[cfg(feature = "intuition")]
+pub use intuition::{Intuition, IntuitionCommand};
 pub use json::{from_json, to_json};
+#[cfg(feature = "knowledge")]
+pub use knowledge::{Knowledge, KnowledgeCommand};
 pub use library::{Command, command};
+#[cfg(feature = "knowledge")]
+pub use memory::{Memory, MemoryCommand};
 pub use router::{ArmSpec, ChoiceOptions, Router, RouterCommand};
 #[cfg(feature = "schema")]
 pub use schema::schema;

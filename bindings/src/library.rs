@@ -1,8 +1,8 @@
 //! What needs no handle: facts about this release, and the paper's equations.
 
-use holobiont_core::Species;
 use holobiont_core::competition::Why;
 use holobiont_core::pheromone::{self, Exponents, Fault};
+use holobiont_core::{Config, Species};
 use serde::Deserialize;
 
 use crate::guard::catch;
@@ -17,6 +17,8 @@ pub enum Command {
     Version,
     /// Gives each error code's name and number, as a list of pairs.
     Codes,
+    /// Gives the `Config` that an empty one stands for.
+    DefaultConfig,
     /// Gives the `Species` that every colony has.
     BuiltInSpecies,
     /// Gives the grounds for a choice in words.
@@ -39,6 +41,7 @@ pub fn command(command: &str) -> Result<String> {
         Ok(match from_json(command, Code::InvalidValue)? {
             Command::Version => to_json(&env!("CARGO_PKG_VERSION")),
             Command::Codes => to_json(&Code::ALL.iter().map(|&code| (code, code as u16)).collect::<Vec<_>>()),
+            Command::DefaultConfig => to_json(&Config::default()),
             Command::BuiltInSpecies => to_json(&Species::built_in()),
             Command::Explain(why) => to_json(&why.to_string()),
             Command::Update(tau, rho, deposit) => to_json(&pheromone::update(tau, rho, deposit)),

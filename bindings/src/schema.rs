@@ -1,6 +1,8 @@
 //! One JSON Schema of all that crosses the facade. Other languages' types are generated from it.
 
 use holobiont_core::competition::{Arm, Report, Trails};
+use holobiont_core::intuition::{self, Guess, Reflection};
+use holobiont_core::knowledge::{self, Anchoring, BlindSpot, DeckReport, Explanation, Recalled, Trust};
 use holobiont_core::trace::Event;
 use holobiont_core::{Config, Fossil, Reply, Status, Task};
 use schemars::generate::SchemaSettings;
@@ -9,7 +11,12 @@ use schemars::{JsonSchema, Schema};
 use serde_json::{Map, Value, json};
 
 use crate::{Choice, ChoiceOptions, ColonyCommand, Command, FailureReport, Outcome, Request, RouterCommand};
+use crate::{IntuitionCommand, KnowledgeCommand, MemoryCommand};
 
+type GivenToStages =
+    (IntuitionCommand, intuition::Answer, KnowledgeCommand, MemoryCommand, knowledge::Note, knowledge::Cue);
+type FromIntuition = (Guess, Reflection, intuition::Status);
+type FromKnowledge = (Explanation, Anchoring, DeckReport, Trust, BlindSpot, Recalled, knowledge::Record);
 type Given = (Config, Task, Reply, FailureReport, ChoiceOptions, ColonyCommand, RouterCommand, Command);
 type Returned = (Outcome, Request, Choice, Status, Report, Trails, Fossil, Event);
 
@@ -25,8 +32,10 @@ pub(crate) enum NameOrArm {
 /// Every type, under `definitions`. In one that a host gives, a field with a default may be left out;
 /// in one that it gets back, every field is there.
 pub fn schema() -> Value {
-    let mut types = definitions::<Given>(SchemaSettings::draft07().for_deserialize());
-    types.extend(definitions::<Returned>(SchemaSettings::draft07().for_serialize()));
+    let mut types = definitions::<(Given, GivenToStages)>(SchemaSettings::draft07().for_deserialize());
+    types.extend(definitions::<(Returned, FromIntuition, FromKnowledge)>(
+        SchemaSettings::draft07().for_serialize(),
+    ));
     json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": "Holobiont", "definitions": types})
 }
 

@@ -41,6 +41,21 @@ pub enum ColonyCommand {
     KillQueen,
     /// Starts the journal, as the replica of this number.
     Join(u64),
+    /// Of a text and a type: teaches the network that types untyped tasks.
+    #[cfg(feature = "intuition")]
+    Teach(String, String),
+    /// Gives the network's `Guess` at the type of a text.
+    #[cfg(feature = "intuition")]
+    Guess(String),
+    /// Erases lessons from the network. Gives their number.
+    #[cfg(feature = "intuition")]
+    Forget(holobiont_core::intuition::Forget),
+    /// Moves what the network learned of late to its slow layer.
+    #[cfg(feature = "intuition")]
+    Consolidate,
+    /// Gives the network's `IntuitionStatus`.
+    #[cfg(feature = "intuition")]
+    IntuitionStatus,
 }
 
 impl ColonyCommand {
@@ -60,6 +75,16 @@ impl ColonyCommand {
             Self::Listen(on) => to_json(&colony.listen(on)),
             Self::WarmStart(outcomes) => to_json(&colony.warm_start(&outcomes)?),
             Self::SetModels(models) => to_json(&colony.set_models(models)?),
+            #[cfg(feature = "intuition")]
+            Self::Teach(text, task_type) => to_json(&colony.teach(&text, &task_type)?),
+            #[cfg(feature = "intuition")]
+            Self::Guess(text) => to_json(&colony.intuition().guess(&text)?),
+            #[cfg(feature = "intuition")]
+            Self::Forget(what) => to_json(&colony.forget(what)?),
+            #[cfg(feature = "intuition")]
+            Self::Consolidate => to_json(&colony.consolidate()?),
+            #[cfg(feature = "intuition")]
+            Self::IntuitionStatus => to_json(&colony.intuition().status()),
             Self::KillQueen => to_json(&colony.kill_queen(now)),
             Self::Join(replica) => to_json(&colony.join(replica)),
         })

@@ -75,6 +75,13 @@ impl Engine {
         Ok(&mut self.core)
     }
 
+    pub fn disconnect(&mut self) {
+        #[cfg(feature = "store")]
+        if let Some(stored) = &mut self.stored {
+            stored.store = None;
+        }
+    }
+
     pub fn fork(&mut self, instance: u64) -> Result<()> {
         let config = self.core.config().clone();
         #[cfg(feature = "store")]
@@ -114,8 +121,8 @@ mod stored {
     pub(super) struct Stored {
         /// Absolute, since a forked worker may have changed its directory.
         path: PathBuf,
-        /// `None` only if opening it again failed.
-        store: Option<Store>,
+        /// `None` between a fork and opening it again.
+        pub store: Option<Store>,
         pub inputs: Vec<(u64, Input)>,
         pub outputs: VecDeque<Output>,
     }

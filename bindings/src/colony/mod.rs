@@ -133,6 +133,15 @@ impl Colony {
         self.0.with(|engine| engine.fork(instance))
     }
 
+    /// In a forked child, closes the parent's connection to the store. Do so for every handle before any
+    /// opens a file, since SQLite shares its locks among a process's connections.
+    pub fn disconnect(&mut self) -> Result<()> {
+        self.0.with(|engine| {
+            engine.disconnect();
+            Ok(())
+        })
+    }
+
     /// Saves what is unsaved and compacts the store, if there is one. Call it before dropping the handle.
     pub fn flush(&mut self) -> Result<()> {
         self.0.with(Engine::flush)
