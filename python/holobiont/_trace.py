@@ -1,0 +1,50 @@
+"""What the colony did, event by event."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+Listener: TypeAlias = Callable[[dict[str, Any]], object]
+
+
+class Trace(list[dict[str, Any]]):
+    """A list that fills with a colony's events until it is stopped. `pandas.DataFrame(trace)` loads it.
+
+    Each has `seq`, `ts`, `task` and `kind`, and the fields of its kind. None holds a task's or a reply's text.
+    """
+
+    def __init__(self, listen: Callable[[Listener], Callable[[], None]]) -> None:
+        self.stop = listen(self.append)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (self[:],)
+
+    def _repr_html_(self) -> str:
+        from ._display import trace_html
+
+        return trace_html(self)
+
+
+def notify(listeners: Iterable[Listener], event: dict[str, Any]) -> None:
+    payload = event.pop("payload")
+    for listener in listeners:
+        try:
+            listener(event | payload | event)
+        except Exception as error:
+            warn("A listener failed", error)
+
+
+def warn(message: str, error: BaseException) -> None:
+    import logging
+
+    logging.getLogger("holobiont").warning(message, exc_info=error)

@@ -1,0 +1,503 @@
+# Generated from bindings/schema.json by `pixi run generate`. Do not edit.
+"""The dicts that Holobiont takes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
+
+if TYPE_CHECKING:
+    from typing_extensions import Required
+
+
+class ModelSettings(TypedDict, total=False):
+    """A model's keyword arguments."""
+
+    answers: bool
+    """False for a model that only judges."""
+    cache_write_price: float | None
+    """Dollars per million tokens written to the provider's cache. Left out, the input price."""
+    cached_price: float | None
+    """Dollars per million tokens read from the provider's cache. Left out, the input price."""
+    concurrency: int
+    """The most calls at once. The colony finds out by itself how many the provider bears below that."""
+    input_price: float | None
+    """Dollars per million input tokens."""
+    max_tokens: int
+    """The longest reply, unless the task or the stage says otherwise."""
+    output_price: float | None
+    """Dollars per million output tokens."""
+    size: float
+    """The weight of its tokens where no model has a price."""
+    temperature: float | None
+    """Left out, none is sent. At 0 the model counts as deterministic."""
+    timeout_ms: int
+    """How long one call may take."""
+
+
+class Judges(TypedDict, total=False):
+    """The panel that scores answers which have no check and no expected answer."""
+
+    audit: bool | None
+    """Whether judges are tried on planted wrong answers. By default they are, except under the paper's policy."""
+    max_tokens: int
+    """The longest verdict."""
+    models: list[str]
+    """The models that fill the seats, in turn. By default there are none, and nothing is judged."""
+    panel: int
+    """The number of seats."""
+
+
+class Recorded(TypedDict, total=False):
+    """An outcome from a log, to start from."""
+
+    arm: Required[str]
+    """The arm that answered. In a colony, a model's name is that of its single-call arm."""
+    cost: float | None
+    """What it cost."""
+    quality: Required[float]
+    """In `0..=1`."""
+    text: str
+    """The task's text, if it was kept."""
+    type: str
+    """The kind of task. Empty means `general`."""
+
+
+class ChoiceOptions(TypedDict, total=False):
+    """What is seldom said of a task when its arm is chosen."""
+
+    allow: list[str] | None
+    """The only arms that may take the task."""
+    conversation: str | None
+    """Tasks with one key stay on one arm until it fails."""
+    embedding: list[float] | None
+    """The host's own embedding of the text."""
+    unrepeatable: bool
+    """Whether running the task twice would repeat a side effect, which rules out a shadow run."""
+
+
+FailureKind: TypeAlias = Literal[
+    "rate_limited",
+    "unavailable",
+    "interrupted",
+    "timeout",
+    "quota",
+    "unauthorized",
+    "not_found",
+    "rejected",
+    "other",
+]
+"""How a call failed, which decides what the colony does next."""
+
+
+Stop: TypeAlias = Literal["end", "length", "tool_calls", "refusal"]
+"""Why a model stopped writing."""
+
+
+class Mechanisms(TypedDict, total=False):
+    """The colony's mechanisms, all on by default. Budgets, deadlines and limits have no switch."""
+
+    backpressure: bool
+    """Each model has a window, a pace and one shared cool-down."""
+    bulkheads: bool
+    """Species share a crowded model evenly."""
+    checkpoints: bool
+    """A new queen goes on from her predecessor's checkpoint."""
+    commensalism: bool
+    """Identical deterministic calls in flight are paid once."""
+    consolidation_gate: bool
+    """A verdict on which the judges were split is not learned from."""
+    drift_monitor: bool
+    """A change in the tasks or their outcomes turns the colony nomadic."""
+    election: bool
+    """A dead queen is followed by the best agent, not always by the emeritus."""
+    engrams: bool
+    """A deterministic model is not given a task again that it has just failed."""
+    failover: bool
+    """Another model stands in for one that fails."""
+    mutation: bool
+    """A swarm that has got worse breeds a mutant."""
+    mutualism: bool
+    """Swarms in which a cheap model drafts and a dear one finishes compete too."""
+    pooling: bool
+    """A finished task's buffers serve the next."""
+    retries: bool
+    """A call that may succeed later is tried again."""
+    traits: bool
+    """Habits join the system prompt where a type keeps meeting the trouble that they answer."""
+
+
+PolicyName: TypeAlias = Literal["adaptive", "paper"]
+"""The rule by which arms are chosen."""
+
+
+class TaskBudget(TypedDict, total=False):
+    """What one task may spend, judges and shadow runs included. A cap left out has its default."""
+
+    calls: int | None
+    """Model calls: 24."""
+    cost: float | None
+    """Dollars: 5, where models have prices."""
+    deadline_ms: int | None
+    """Milliseconds from submitting to the result: none, since every call has a time-out."""
+    tokens: int | None
+    """Input and output tokens together: 2 million."""
+    tool_rounds: int | None
+    """Times that the model may ask for tools: 8."""
+
+
+class Tool(TypedDict, total=False):
+    """A function that the host runs when a model asks for it."""
+
+    description: Required[str]
+    """What it does, for the model to read."""
+    name: Required[str]
+    """The name by which the model calls it."""
+    parameters: Any
+    """The JSON Schema of its arguments. Left out, it takes none."""
+
+
+class Shape1(TypedDict, total=False):
+    """A graph of this many calls."""
+
+    graph: Required[int]
+
+
+class Shape2(TypedDict, total=False):
+    """Samples its model until answers agree, at most this many times."""
+
+    vote: Required[int]
+
+
+Shape: TypeAlias = Literal["single"] | Shape1 | Shape2 | Literal["cascade"]
+"""How an arm spends its calls."""
+
+
+Period: TypeAlias = Literal["total", "day", "month"]
+"""The span over which a `Budget` counts. Days and months are those of UTC."""
+
+
+class PolicyMechanisms(TypedDict, total=False):
+    """Switches for measuring what each part of the default policy is worth. All are on by default."""
+
+    change_detection: bool
+    """An arm whose outcomes change is learned afresh."""
+    cold_start: bool
+    """A new type is seeded from the most similar known ones."""
+    downward: bool
+    """Equation 4: what is known of an arm in general is its prior on each type."""
+    evaporation: bool
+    """Equation 1: old evidence fades, so that an idle arm is tried again."""
+    neighbourhoods: bool
+    """Tasks with a similar text or embedding share evidence."""
+    neutralism: bool
+    """Each type keeps trails of its own."""
+    parasitism: bool
+    """A swarm that costs more and adds nothing is benched."""
+    upward: bool
+    """Equation 3: what an arm shows is credited to its model and its species."""
+
+
+Speaker: TypeAlias = Literal["user", "assistant", "tool"]
+"""Who wrote a message."""
+
+
+class ToolCall(TypedDict, total=False):
+    """A model's request to run a tool."""
+
+    arguments: Required[str]
+    """
+    The arguments as the model wrote them. A host is only ever asked to run a call whose
+    arguments are a JSON object; an empty string becomes `{}`.
+    """
+    id: Required[str]
+    """The provider's id, which the result must name."""
+    name: Required[str]
+    """The tool."""
+
+
+Mode: TypeAlias = Literal["parallel", "vote", "cascade"]
+"""How a stage makes its calls."""
+
+
+StopIf: TypeAlias = Literal["agreed", "passed"]
+"""When a species may end early."""
+
+
+class Arm(TypedDict, total=False):
+    """
+    Something to choose. To a colony it is a swarm: a species with its models.
+
+    Arms that share a model or a species share evidence. A bare name shares nothing.
+    """
+
+    cost_hint: float | None
+    """A guess at one task's cost, in the unit of the lessons, used until real costs are in."""
+    models: list[str]
+    """
+    The models that it calls, the one that gives the answer last. A cascade lists none: it may
+    call the model of any eligible single-call arm.
+    """
+    name: str
+    """Unique among the arms; what was learned is kept under it."""
+    niche: list[str]
+    """The task types that its species was made for."""
+    roles: list[str]
+    """The roles in its species: the rows of the agent scale."""
+    shape: Shape
+    """How it spends its calls."""
+    species: str | None
+    """The strategy that it follows."""
+
+
+class Budget(TypedDict, total=False):
+    """What a colony may spend. A call starts only if the most that it could use still fits."""
+
+    calls: int | None
+    """Model calls."""
+    cost: float | None
+    """Dollars. Every model then needs a price."""
+    per: Period
+    """When the count starts again."""
+    tokens: int | None
+    """Input and output tokens together."""
+
+
+class Routing(TypedDict, total=False):
+    """How a `Router` chooses."""
+
+    alpha: float
+    """Under `paper`, the weight of the trail in equation 2."""
+    baseline: str | None
+    """What answers today: an arm's name, or a model's, meaning its single-call arm."""
+    beta: float
+    """Under `paper`, the weight of the niche in equation 2."""
+    cost_scale: float | None
+    """See `Goal.cost_scale`."""
+    cost_weight: float | None
+    """See `Goal.cost_weight`."""
+    initial_tau: float
+    """Under `paper`, a species' first trail in its niche."""
+    max_pending: int
+    """How many of the newest ids take feedback."""
+    mean_cost: float | None
+    """See `Goal.mean_cost`."""
+    mean_latency_ms: float | None
+    """See `Goal.mean_latency_ms`."""
+    mechanisms: PolicyMechanisms
+    """Parts of the adaptive policy that can be turned off, to measure what each is worth."""
+    meta_only: bool
+    """Under `paper`, whether to leave out the app and agent scales."""
+    non_niche_tau: float
+    """Under `paper`, every other first trail."""
+    policy: PolicyName
+    """The rule."""
+    rho: float
+    """Under `paper`, the share of the meta scale's trails that evaporates at each task."""
+    shadow: bool
+    """
+    With a baseline, whether it answers every type until a challenger has proved itself on it.
+    If not, the policy chooses freely and the baseline only serves the report.
+    """
+    shadow_share: float
+    """What shadow runs may cost, as a share of what the baseline alone would have."""
+    tau_delta_factor: float
+    """Under `paper`, the deposit for a quality of 1."""
+    tolerance: float
+    """How much mean quality a challenger may lose against the baseline and still take over."""
+    within: float | None
+    """See `Goal.within`."""
+
+
+class Message(TypedDict, total=False):
+    """One turn of a conversation."""
+
+    content: Required[str]
+    """What it says."""
+    is_error: bool
+    """Whether the tool failed, so that `content` is its error."""
+    replay: Any
+    """The `Reply.replay` of an assistant's turn."""
+    role: Required[Speaker]
+    """Who wrote it."""
+    tool_call_id: str | None
+    """The call that a tool answers."""
+    tool_calls: list[ToolCall]
+    """The tools that an assistant asked for."""
+
+
+class Stage(TypedDict, total=False):
+    """One or more calls that play the same role."""
+
+    angles: list[str]
+    """One more line of prompt for each call, to make them differ."""
+    count: int | None
+    """How many calls, or for a vote how many at most. Left out: one for each angle, or one, or 5 for a vote."""
+    max_tokens: int | None
+    """The longest reply. Left out, the task's or the model's."""
+    mode: Mode
+    """How its calls are made."""
+    model: str | None
+    """Always this model, whichever the swarm has."""
+    notes: bool
+    """Marks a stage that writes about the answer, so that a stopped task never gives its text as one."""
+    prompt: str
+    """Joins the system prompt. The task and earlier drafts arrive in the user's turn."""
+    reads: list[str] | None
+    """The roles whose drafts it is shown. Left out, the stage before."""
+    role: str
+    """Names the stage, and its calls in requests and traces."""
+    stop_if: StopIf | None
+    """Ends the species here, with one of this stage's drafts, if the condition holds."""
+
+
+class TaskOptions(TypedDict, total=False):
+    """A task's keyword arguments."""
+
+    allow: list[str] | None
+    """The only models that may see the task, be it to answer, judge or stand in."""
+    budget: TaskBudget
+    """Caps that replace the colony's `task_budget`, one by one."""
+    conversation: str | None
+    """Tasks with one key stay on one model until it fails."""
+    embedding: list[float] | None
+    """The host's own embedding of the text."""
+    expected: str | None
+    """The right answer. It scores the result and is never shown to a model or used to pick among answers."""
+    key: str | None
+    """
+    Makes the task resumable: its text and replies are saved under this key until it is released,
+    and submitting it again goes on where it stopped.
+    """
+    max_tokens: int | None
+    """The longest answer, in tokens. Left out, it is the model's."""
+    messages: list[Message]
+    """The conversation before `text`."""
+    restart_stream: bool
+    """Whether a stream that breaks may start again, after telling its reader to discard what came."""
+    species: str | None
+    """Runs this species, whatever has been learned."""
+    system: str | None
+    """The caller's own system prompt."""
+    temperature: float | None
+    """Left out, it is the model's."""
+    type: str | None
+    """The kind of task, a free string. The colony learns for each kind."""
+
+
+class Task(TypedDict, total=False):
+    """A piece of work. Only `text` is needed."""
+
+    allow: list[str] | None
+    """The only models that may see the task, be it to answer, judge or stand in."""
+    budget: TaskBudget
+    """Caps that replace the colony's `task_budget`, one by one."""
+    check: bool
+    """Whether the host can check an answer to this task."""
+    conversation: str | None
+    """Tasks with one key stay on one model until it fails."""
+    embedding: list[float] | None
+    """The host's own embedding of the text."""
+    expected: str | None
+    """The right answer. It scores the result and is never shown to a model or used to pick among answers."""
+    key: str | None
+    """
+    Makes the task resumable: its text and replies are saved under this key until it is released,
+    and submitting it again goes on where it stopped.
+    """
+    max_tokens: int | None
+    """The longest answer, in tokens. Left out, it is the model's."""
+    messages: list[Message]
+    """The conversation before `text`."""
+    output: Any
+    """The JSON Schema that the answer must fit."""
+    restart_stream: bool
+    """Whether a stream that breaks may start again, after telling its reader to discard what came."""
+    species: str | None
+    """Runs this species, whatever has been learned."""
+    stream: bool
+    """Whether to pass on the answer's text as it comes."""
+    system: str | None
+    """The caller's own system prompt."""
+    temperature: float | None
+    """Left out, it is the model's."""
+    text: str
+    """What the user asks. It may be empty if `messages` ends with a user's or a tool's turn."""
+    tools: list[Tool]
+    """Tools that the host will run. Only the call that gives the answer is offered them."""
+    type: str | None
+    """The kind of task, a free string. The colony learns for each kind."""
+
+
+class Species(TypedDict, total=False):
+    """A strategy: a graph of stages, the last of which gives the answer."""
+
+    name: Required[str]
+    """Letters, digits, `_` and `-`."""
+    niche: list[str]
+    """The task types that it was made for."""
+    stages: Required[list[Stage]]
+    """Each starts once the stages that it reads have ended."""
+
+
+class ColonySettings(TypedDict, total=False):
+    """A config's keyword arguments."""
+
+    budget: Budget
+    """What the colony may spend. By default there is no cap."""
+    compete: list[str] | None
+    """The species that compete. Left out, all do; a task can still name any."""
+    max_tasks: int
+    """How many tasks may be running or waiting at once; one more is refused."""
+    mechanisms: Mechanisms
+    """Switches for studying what each mechanism contributes."""
+    pass_mark: float
+    """The score from which a check counts as passed."""
+    routing: Routing
+    """The policy and its goal."""
+    seed: int
+    """The same seed and inputs give the same outputs."""
+    species: list[Species]
+    """The user's own species, beside the built-in ones."""
+    stream_any_species: bool
+    """Lets species of several calls compete for streamed tasks, whose first token then comes later."""
+    task_budget: TaskBudget
+    """What one task may spend."""
+    alpha: float
+    """Under `paper`, the weight of the trail in equation 2."""
+    baseline: str | None
+    """What answers today: an arm's name, or a model's, meaning its single-call arm."""
+    beta: float
+    """Under `paper`, the weight of the niche in equation 2."""
+    cost_scale: float | None
+    """See `Goal.cost_scale`."""
+    cost_weight: float | None
+    """See `Goal.cost_weight`."""
+    initial_tau: float
+    """Under `paper`, a species' first trail in its niche."""
+    max_pending: int
+    """How many of the newest ids take feedback."""
+    mean_cost: float | None
+    """See `Goal.mean_cost`."""
+    mean_latency_ms: float | None
+    """See `Goal.mean_latency_ms`."""
+    meta_only: bool
+    """Under `paper`, whether to leave out the app and agent scales."""
+    non_niche_tau: float
+    """Under `paper`, every other first trail."""
+    policy: PolicyName
+    """The rule."""
+    rho: float
+    """Under `paper`, the share of the meta scale's trails that evaporates at each task."""
+    shadow: bool
+    """
+    With a baseline, whether it answers every type until a challenger has proved itself on it.
+    If not, the policy chooses freely and the baseline only serves the report.
+    """
+    shadow_share: float
+    """What shadow runs may cost, as a share of what the baseline alone would have."""
+    tau_delta_factor: float
+    """Under `paper`, the deposit for a quality of 1."""
+    tolerance: float
+    """How much mean quality a challenger may lose against the baseline and still take over."""
+    within: float | None
+    """See `Goal.within`."""
