@@ -3,6 +3,7 @@
 use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
+use super::table::deduplicate;
 use crate::error::{Result, ensure};
 use crate::limits;
 use crate::text::{self, Class, Kind};
@@ -35,15 +36,16 @@ pub(super) fn gain(key: u32) -> f32 {
     [1.3, 0.55, 0.45, 0.5, 1.0, 0.45, 0.27, 1.1][key as usize % 8]
 }
 
+/// Never 0.
 fn key(sense: Sense, hash: u64) -> u32 {
-    (hash as u32) << 3 | sense as u32
+    (hash as u32) << 3 | 1 << 31 | sense as u32
 }
 
 /// A text and its embedding, checked and encoded.
 pub(super) struct Cue<'a> {
     /// The part of the text that is read.
     pub text: Cow<'a, str>,
-    /// The keys of its input neurons, ascending and distinct.
+    /// The keys of its input neurons, each once.
     pub keys: Vec<u32>,
     /// The direction of the embedding. Empty if there is none.
     pub embedding: Vec<i8>,
@@ -110,8 +112,7 @@ pub(super) fn encode(excerpt: &str) -> (Vec<u32>, u64) {
         // Saying nothing is a feature too.
         keys.push(key(Sense::Symbol, 0));
     }
-    keys.sort_unstable();
-    keys.dedup();
+    deduplicate(&mut keys);
     (keys, identity)
 }
 

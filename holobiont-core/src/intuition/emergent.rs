@@ -14,15 +14,15 @@ use crate::Text;
 use crate::error::Result;
 use crate::text::{self, Class};
 
-const WIDTH: usize = /*K*/ 512;
+const WIDTH: usize = 512;
 /// How much of a text is read: half from its start and half from its end.
-const READ_BYTES: usize = /*K*/ 512;
+const READ_BYTES: usize = 512;
 /// The cosine at which a text belongs to a cluster.
-const CLOSE: f32 = /*K*/ 0.4;
+const CLOSE: f32 = 0.4;
 /// The cosine at which two clusters are one.
-const SAME: f32 = /*K*/ 0.8;
+const SAME: f32 = 0.8;
 /// The texts that make a cluster a type.
-const QUORUM: u64 = /*K*/ 3;
+const QUORUM: u64 = 3;
 /// The most clusters that wait to become types.
 const CANDIDATES: usize = 64;
 /// The number of recent texts that a centre follows.

@@ -16,15 +16,19 @@ use serde::{Deserialize, Serialize};
 const BINS: usize = 64;
 const BIN_WIDTH: f64 = 0.1;
 /// Roughly how many tests, and how many texts, are remembered.
-const TEST_MEMORY: f64 = /*K*/ 800.0;
-const TRAFFIC_MEMORY: f64 = /*K*/ 1000.0;
-/// Standard errors of safety.
-const CAUTION: f64 = /*K*/ 1.0;
+const TEST_MEMORY: f64 = 800.0;
+const TRAFFIC_MEMORY: f64 = 1000.0;
+
+/// The share of the disagreement that seems to be the teacher's that is charged to the network all the same.
+const BLAME: f64 = 0.12;
+/// The weight of errors that sure guesses made beyond what the curve expects.
+const HEED: f64 = 0.75;
+
 const REFIT_EVERY: u64 = 8;
 /// A teacher is never thought worse than this. Beyond it, disagreement shuts the gate.
 const LEAST_RELIABILITY: f64 = 0.75;
 /// The log-likelihood by which a fallible teacher must explain the tests better than a perfect one.
-const DOUBT: f64 = /*K*/ 3.0;
+const DOUBT: f64 = 3.0;
 
 /// How a guess compared with the label that followed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +71,7 @@ pub(super) struct Gate {
     /// The least level that is sure. None while the gate is shut.
     threshold: Option<f64>,
     /// The texts seen, tested or not.
-    pub seen: u64,
+    seen: u64,
 }
 
 impl Default for Gate {
@@ -180,6 +184,9 @@ impl Gate {
 
     fn lowest_safe_level(&self, allowed: f64) -> Option<f64> {
         let tests: f64 = self.bins.iter().map(|bin| bin.agreed + bin.disagreed + bin.foreign).sum();
+        // Standard errors of safety: more in a short stream, where luck has had no time to even out.
+        let caution = (30.0 / libm::sqrt(self.seen as f64)).clamp(0.3, 1.2);
+        let (mut found, mut expected) = (0.0, 0.0);
         let (mut traffic, mut errors, mut tested, mut lowest) = (0.0, 0.0, 0.0, None);
         for (at, bin) in self.bins.iter().enumerate().rev().filter(|(_, bin)| bin.traffic > 0.0) {
             let wrong = 1.0 - self.curve.right(middle(at));
@@ -187,11 +194,15 @@ impl Gate {
                 break;
             }
             traffic += bin.traffic;
-            errors += bin.traffic * wrong;
+            errors += bin.traffic * (wrong + BLAME * (1.0 - self.curve.reliability));
             tested += bin.agreed + bin.disagreed + bin.foreign;
-            let rate = errors / traffic;
+            let count = bin.agreed + bin.disagreed + bin.foreign;
+            found += bin.disagreed + bin.foreign;
+            expected += count * (1.0 - self.curve.reliability * (1.0 - wrong));
+            // The curve is fitted mostly to unsure guesses. If the tests up here belie it, they count.
+            let rate = errors / traffic + HEED * (found - expected).max(0.0) / (tested + 1.0 / allowed);
             let support = tested + 0.25 * (tests - tested);
-            if rate + CAUTION * libm::sqrt(allowed * (1.0 - allowed) / support) <= allowed
+            if rate + caution * libm::sqrt(allowed * (1.0 - allowed) / support) <= allowed
                 && tests * allowed >= 1.0
             {
                 lowest = Some(at as f64 * BIN_WIDTH);

@@ -6,11 +6,11 @@
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
-use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
 use super::checkpoint::packed;
 use super::cue;
+use super::table::Table;
 use crate::Text;
 
 /// The three layers, from the most lasting to the least.
@@ -74,7 +74,7 @@ pub(super) struct Lessons {
     pub inputs: Vec<Input>,
     /// For each input, the lessons that have it.
     pub holders: Vec<Vec<u16>>,
-    by_key: HashTable<(u32, u32)>,
+    by_key: Table,
     by_identity: BTreeMap<u64, u16>,
     /// 1 + ln(1 + the number of lessons): the rarity of a feature that none has.
     novelty: f32,
@@ -90,7 +90,7 @@ impl Lessons {
     }
 
     pub fn input(&self, key: u32) -> Option<u32> {
-        self.by_key.find(spread(key), |entry| entry.0 == key).map(|entry| entry.1)
+        self.by_key.get(key)
     }
 
     /// The latest lesson on a text.
@@ -104,9 +104,17 @@ impl Lessons {
         cue::gain(key) * (self.novelty - commonness)
     }
 
-    /// How strongly a feature would fire that no lesson has.
-    pub fn novel_activity(&self, key: u32) -> f32 {
-        cue::gain(key) * self.novelty
+    /// The inputs that these keys have, and the energy with which the other keys would fire.
+    pub fn recognise(&self, keys: &[u32]) -> (Vec<u32>, f32) {
+        self.by_key.warm(keys);
+        let (mut known, mut novel) = (Vec::with_capacity(keys.len()), 0.0);
+        for &key in keys {
+            match self.input(key) {
+                Some(input) => known.push(input),
+                None => novel += cue::gain(key) * cue::gain(key),
+            }
+        }
+        (known, novel * self.novelty * self.novelty)
     }
 
     pub fn push(&mut self, mut lesson: Lesson, keys: &[u32]) {
@@ -132,7 +140,7 @@ impl Lessons {
     fn recruit(&mut self, key: u32, lesson: u16) -> u32 {
         let input = self.input(key).unwrap_or_else(|| {
             let input = self.inputs.len() as u32;
-            self.by_key.insert_unique(spread(key), (key, input), |entry| spread(entry.0));
+            self.by_key.insert(key, input);
             self.inputs.push(Input { key, commonness: 0.0 });
             self.holders.push(Vec::new());
             input
@@ -142,9 +150,4 @@ impl Lessons {
         self.inputs[input as usize].commonness = libm::logf(1.0 + holders.len() as f32);
         input
     }
-}
-
-/// The table reads both ends of a 64-bit hash.
-fn spread(key: u32) -> u64 {
-    u64::from(key >> 3).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }

@@ -21,6 +21,7 @@ mod settings;
 mod settle;
 mod status;
 mod synapses;
+mod table;
 mod teacher;
 mod thought;
 mod upkeep;

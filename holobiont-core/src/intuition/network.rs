@@ -6,28 +6,28 @@ use serde::{Deserialize, Serialize};
 
 use super::cue::{self, Cue, round};
 use super::lessons::{Layer, Lesson, Lessons, Source};
-use super::synapses::{Synapses, UNIT};
+use super::synapses::{BLOCK, Synapses, UNIT};
 use crate::text::{self, Class};
 use crate::{Rng, Text};
 
 /// The stored value of an activity of 1.
-const FULL: f32 = 2048.0;
-const RATE: f32 = /*K*/ 4.0;
+const FULL: f32 = 16384.0;
+const RATE: f32 = 4.0;
 /// The lead over every rival at which a lesson stops changing weights.
-const MARGIN: f32 = /*K*/ 10.0;
+const MARGIN: f32 = 10.0;
 /// The score of "none of these", a rival that is always there, so that even a lone label is learned.
-const NOTHING: f32 = /*K*/ -5.0;
+const NOTHING: f32 = -5.0;
 /// Smaller errors change no weight, which keeps the rows sparse.
-const LEAST_ERROR: f32 = /*K*/ 0.03;
+const LEAST_ERROR: f32 = 0.03;
 /// Stored lessons rehearsed after each new one. This is what prevents forgetting.
-const REHEARSALS: usize = /*K*/ 32;
+const REHEARSALS: usize = 32;
 /// The share of its features that a lesson keeps in rehearsal, so that no single one is relied on.
-const KEPT: f32 = /*K*/ 0.4;
+const KEPT: f32 = 0.4;
 /// The share of another lesson's features that is mixed in, so that stray words mislead less.
-const STRAY: f32 = /*K*/ 0.04;
+const STRAY: f32 = 0.04;
 /// The share of rehearsals that leave out the embedding, so that a text without one is still known.
-const TEXT_ONLY: f64 = /*K*/ 0.15;
-const EMBEDDING_KEPT: f32 = /*K*/ 0.7;
+const TEXT_ONLY: f64 = 0.15;
+const EMBEDDING_KEPT: f32 = 0.7;
 
 /// One layer's share of every weight.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -86,14 +86,7 @@ impl Network {
 
     /// None if nothing in the cue speaks for any label.
     pub fn opinion(&self, cue: &Cue) -> Option<Opinion> {
-        let mut known = Vec::with_capacity(cue.keys.len());
-        let mut novel = 0.0;
-        for &key in &cue.keys {
-            match self.lessons.input(key) {
-                Some(input) => known.push(input),
-                None => novel += square(self.lessons.novel_activity(key)),
-            }
-        }
+        let (known, novel) = self.lessons.recognise(&cue.keys);
         let (text, familiar) = self.text_pattern(&known, novel);
         let embedding = self.embedding_pattern(&cue.embedding, (0..cue.embedding.len() as u32).collect());
         let familiar = if embedding.is_empty() { familiar } else { (1.0 + familiar) / 2.0 };
@@ -183,24 +176,24 @@ impl Network {
     }
 
     fn scores(&self, pattern: &Pattern) -> Vec<f32> {
-        let mut sums = alloc::vec![0; self.labels.len()];
+        let mut sums = alloc::vec![0; self.labels.len().next_multiple_of(BLOCK)];
         for layer in &self.layers {
             layer.text.drive(&pattern.text, &mut sums);
             layer.embedding.drive(&pattern.embedding, &mut sums);
         }
-        sums.into_iter().map(|sum| sum as f32 / (UNIT * FULL)).collect()
+        sums[..self.labels.len()].iter().map(|&sum| f32::from(sum) * (65536.0 / UNIT / FULL)).collect()
     }
 
     /// Scales the inputs to unit length together with `novel`, the energy of features that have no
     /// neuron. Also gives the share of the energy that is known.
     fn text_pattern(&self, inputs: &[u32], novel: f32) -> (Vec<(u32, i16)>, f32) {
-        let known: f32 = inputs.iter().map(|&input| square(self.lessons.activity(input))).sum();
+        let activities: Vec<f32> = inputs.iter().map(|&input| self.lessons.activity(input)).collect();
+        let known: f32 = activities.iter().copied().map(square).sum();
         let energy = (known + novel).max(f32::MIN_POSITIVE);
         let scale = FULL / libm::sqrtf(energy);
-        (
-            inputs.iter().map(|&input| (input, round(scale * self.lessons.activity(input)))).collect(),
-            known / energy,
-        )
+        let pattern =
+            inputs.iter().zip(activities).map(|(&input, activity)| (input, (scale * activity) as i16));
+        (pattern.collect(), known / energy)
     }
 
     /// Some models put all texts in one narrow cone, so the mean embedding is taken away first.
@@ -209,7 +202,7 @@ impl Network {
         if sum.len() != embedding.len() {
             return Vec::new();
         }
-        let share = 1.0 / (*count + 1) as f32;
+        let share = 1.0 / (*count).max(1) as f32;
         let centred = |at: u32| f32::from(embedding[at as usize]) - share * sum[at as usize] as f32;
         let energy: f32 = numbers.iter().map(|&at| square(centred(at))).sum();
         let scale = FULL / libm::sqrtf(energy.max(1.0));

@@ -16,14 +16,14 @@ use crate::{Rng, Text};
 const EVOKED: usize = 24;
 /// How many synapses from inputs to memory neurons are read in the search for them, rarest input first.
 const SEARCH: usize = 4096;
-const WINNERS: usize = /*K*/ 12;
-const ROUNDS: usize = /*K*/ 15;
+const WINNERS: usize = 12;
+const ROUNDS: usize = 15;
 const TRIALS: usize = 5;
 /// The evoked neurons that start a trial.
 const STARTERS: usize = 3;
 /// The weight of the text, which stays applied: left to run free, a settle drifts off the subject.
-const INPUT: f32 = /*K*/ 2.0;
-const POTENTIATION: f32 = /*K*/ 0.1;
+const INPUT: f32 = 2.0;
+const POTENTIATION: f32 = 0.1;
 const DEPRESSION: f32 = 1.05 * POTENTIATION;
 const SIMILAR: usize = 5;
 
@@ -57,9 +57,7 @@ pub struct Similar {
 
 impl Network {
     pub fn recall(&self, cue: &Cue) -> (Signals, Vec<Similar>) {
-        let inputs: Vec<u32> = cue.keys.iter().filter_map(|&key| self.lessons.input(key)).collect();
-        let novel = cue.keys.iter().filter(|&&key| self.lessons.input(key).is_none());
-        let novel = novel.map(|&key| square(self.lessons.novel_activity(key))).sum();
+        let (inputs, novel) = self.lessons.recognise(&cue.keys);
         let evoked = self.evoke(&inputs, novel, None);
         let Some(&(_, familiarity)) = evoked.first() else { return Default::default() };
 

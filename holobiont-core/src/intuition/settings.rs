@@ -15,6 +15,7 @@ pub struct Settings {
     /// The share of sure guesses that must be right: 0.95. At 1, only a text that was taught is sure.
     pub precision: f64,
     /// The share of sure guesses that go to the teacher all the same, to keep the gate honest: 0.02.
+    /// It starts ten times as high, and falls to this over the first 2,500 lone answers.
     pub audit: f64,
     /// The cap on memory, in MiB: 128. Near it, weak synapses and the oldest lessons of the largest labels go.
     pub memory_mb: u32,

@@ -1,4 +1,4 @@
-//! Weights between two sets of neurons. They are integers, so that sums are exact in any order.
+//! Weights between two sets of neurons, as 16-bit integers.
 
 use alloc::vec::Vec;
 use core::mem;
@@ -6,14 +6,16 @@ use core::mem;
 use serde::{Deserialize, Serialize};
 
 /// The stored value of a weight of 1.
-pub(super) const UNIT: f32 = 512.0;
+pub(super) const UNIT: f32 = 1024.0;
+/// Dense rows, and the sums that they are added to, come in whole blocks of this many targets.
+pub(super) const BLOCK: usize = 32;
 
 /// The synapses that leave one neuron.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Row {
     /// Targets in ascending order, with their weights.
     Sparse(Vec<(u16, i16)>),
-    /// A weight for every target, once a quarter have one: several times quicker to read.
+    /// A weight for every target, once an eighth have one: several times quicker to read.
     Dense(Vec<i16>),
 }
 
@@ -54,8 +56,9 @@ impl Row {
             Self::Dense(weights) => {
                 let target = usize::from(target);
                 if target >= weights.len() {
-                    weights.reserve_exact(target + 1 - weights.len());
-                    weights.resize(target + 1, 0);
+                    let width = (target + 1).next_multiple_of(BLOCK);
+                    weights.reserve_exact(width - weights.len());
+                    weights.resize(width, 0);
                 }
                 weights[target] = weights[target].saturating_add(change);
             }
@@ -75,8 +78,8 @@ impl Row {
     fn fill_in(&mut self) {
         let Self::Sparse(synapses) = self else { return };
         let width = synapses.last().map_or(0, |&(target, _)| usize::from(target) + 1);
-        if synapses.len() >= 8 && 4 * synapses.len() >= width {
-            let mut weights = alloc::vec![0; width];
+        if synapses.len() >= 8 && 8 * synapses.len() >= width {
+            let mut weights = alloc::vec![0; width.next_multiple_of(BLOCK)];
             synapses.iter().for_each(|&(target, weight)| weights[usize::from(target)] = weight);
             *self = Self::Dense(weights);
         }
@@ -106,20 +109,41 @@ impl Synapses {
         self.rows.get(source as usize).into_iter().flat_map(Row::iter)
     }
 
-    /// Adds each active source's weights, times its activity, to the sums of their targets.
-    pub fn drive(&self, active: &[(u32, i16)], sums: &mut [i32]) {
+    /// Adds each active source's weights, times its activity ÷ 2¹⁶, to the sums of their targets.
+    /// Staying in 16 bits lets any processor do eight targets in one step.
+    pub fn drive(&self, active: &[(u32, i16)], sums: &mut [i16]) {
+        if self.rows.is_empty() {
+            return;
+        }
+        let add = |sum: &mut i16, weight: i16, activity: i16| {
+            *sum = sum.saturating_add(((i32::from(weight) * i32::from(activity)) >> 16) as i16);
+        };
+        // Much of the time goes on waiting for memory, and short loops let it wait for many rows at once.
+        let (mut sparse, mut dense) = (Vec::with_capacity(active.len()), Vec::with_capacity(active.len()));
         for &(source, activity) in active {
-            let add =
-                |sum: &mut i32, weight: i16| *sum = sum.wrapping_add(i32::from(weight) * i32::from(activity));
             match self.rows.get(source as usize) {
-                Some(Row::Dense(weights)) => {
-                    sums.iter_mut().zip(weights).for_each(|(sum, &weight)| add(sum, weight))
-                }
-                Some(Row::Sparse(synapses)) => {
-                    synapses.iter().for_each(|&(target, weight)| add(&mut sums[usize::from(target)], weight));
-                }
+                Some(Row::Sparse(synapses)) => sparse.push((&synapses[..], activity)),
+                Some(Row::Dense(weights)) => dense.push((weights.as_chunks::<BLOCK>().0, activity)),
                 None => {}
             }
+        }
+        core::hint::black_box(
+            sparse.iter().filter_map(|row| row.0.first()).fold(0, |all, first| all ^ first.1),
+        );
+        for (at, sums) in sums.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
+            let mut block = *sums;
+            for &(blocks, activity) in &dense {
+                let Some(weights) = blocks.get(at) else { continue };
+                for lane in 0..BLOCK {
+                    add(&mut block[lane], weights[lane], activity);
+                }
+            }
+            *sums = block;
+        }
+        for (synapses, activity) in sparse {
+            synapses
+                .iter()
+                .for_each(|&(target, weight)| add(&mut sums[usize::from(target)], weight, activity));
         }
     }
 
@@ -170,7 +194,11 @@ impl Synapses {
     pub fn admit(&mut self, sources: usize, targets: usize) -> bool {
         self.recount();
         let fits = |row: &Row| match row {
-            Row::Dense(weights) => weights.len() <= targets,
+            Row::Dense(weights) => {
+                weights.len() <= targets.next_multiple_of(BLOCK)
+                    && weights.len().is_multiple_of(BLOCK)
+                    && weights.iter().skip(targets).all(|&weight| weight == 0)
+            }
             Row::Sparse(synapses) => {
                 synapses.is_sorted_by(|a, b| a.0 < b.0)
                     && synapses.iter().all(|&(to, _)| usize::from(to) < targets)

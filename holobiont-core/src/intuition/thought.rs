@@ -190,9 +190,10 @@ impl Intuition {
         ensure!(context.len() <= most, LimitExceeded, "the context has more than {most} bytes");
         let cue = self.cue(query)?;
         let (guess, evidence) = self.judge(&cue);
-        let mut dice = Rng::new(self.settings.seed).fork(cue.identity).fork(self.tally.alone);
+        let mut dice =
+            Rng::new(self.settings.seed).fork(cue.identity).fork(self.tally.alone ^ self.tally.agreed << 32);
         let is_users = evidence.is_none() && guess.confidence == 1.0;
-        let asks = !guess.sure || (!is_users && dice.unit() < self.settings.audit);
+        let asks = !guess.sure || (!is_users && dice.unit() < self.audit_share());
         let rounds = alloc::vec![self.look(&cue, guess)];
         let specimen =
             Specimen { text: (*cue.text).into(), identity: cue.identity, embedding: cue.embedding };
@@ -256,6 +257,12 @@ impl Intuition {
             self.learn(specimen.cue(&specimen.text), label, Source::Teacher);
         }
         Ok(())
+    }
+
+    /// The gate has least to go on just after it opens, so the first sure guesses are audited more often.
+    fn audit_share(&self) -> f64 {
+        const EARLY: f64 = 2500.0;
+        self.settings.audit * libm::sqrt(EARLY / (self.tally.alone as f64 + 25.0)).max(1.0)
     }
 
     fn look(&self, cue: &Cue, guess: Guess) -> Contemplation {
