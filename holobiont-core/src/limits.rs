@@ -42,6 +42,8 @@ pub const BLIND_SPOTS: usize = 10_000;
 pub const QUESTION_BYTES: usize = 4096;
 /// Questions with feedback that a deck keeps. Not an error: the oldest make way.
 pub const LESSONS: usize = 4096;
+/// Sentences of an answer that are verified. Not an error: a longer answer is at best partly anchored.
+pub const SENTENCES: usize = 2000;
 /// Records in one user's memory.
 pub const RECORDS: usize = 50_000_000;
 /// Records in one user's context layer.

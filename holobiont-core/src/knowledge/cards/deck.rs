@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Text,
-    error::{Result, ensure, error},
+    error::{Result, ensure},
     knowledge::input::{check_embedding, check_name, check_size},
     limits,
     state::frame::{self, Content},
@@ -125,8 +125,8 @@ impl Knowledge {
             lesson.question.check(None)?;
             check_size("a lesson", lesson.question.text.len(), "bytes", limits::QUESTION_BYTES)?;
             check_embedding(lesson.question.embedding.as_deref(), &mut learned.width)?;
-            index.teach(lesson);
         }
+        index.teach(&learned.lessons);
         Ok(Self { settings, index, learned })
     }
 
@@ -147,7 +147,7 @@ impl Knowledge {
         self.index.put(card);
         if old.is_some() {
             let lessons = self.learned.lessons.iter().filter(|lesson| lesson.verdict.card() == Some(&id));
-            lessons.for_each(|lesson| self.index.teach(lesson));
+            self.index.teach(lessons);
         }
         self.changed();
         Ok(old)
@@ -241,7 +241,7 @@ impl Knowledge {
 
     fn restore(Saved { settings, cards, learned }: Saved) -> Result<Self> {
         let sound = learned.trust.is_sound() && learned.gates.iter().all(Gate::is_sound);
-        sound.then_some(()).ok_or_else(|| error!(DamagedState, "a learned number is out of range"))?;
+        ensure!(sound, DamagedState, "a learned number is out of range");
         Self::assemble(cards.into_iter().map(Cow::into_owned), settings.into_owned(), learned.into_owned())
     }
 

@@ -94,7 +94,7 @@ impl Knowledge {
         let excess = if self.learned.lessons.len() >= limits::LESSONS { limits::LESSONS / 8 } else { 0 };
         self.unlearn(|place, old| place < excess || (old.print == print && !verdict.leaves(&old.verdict)));
         let lesson = Lesson { question, print, verdict };
-        self.index.teach(&lesson);
+        self.index.teach([&lesson]);
         self.learned.lessons.push(lesson);
         self.learned.new_lessons = self.learned.new_lessons.saturating_add(1);
         self.calibrate_if_stale();

@@ -1,8 +1,8 @@
 //! When a card may answer alone.
 //!
 //! Every test, and every question with feedback, is routed as if it were new. A logistic model of the
-//! results gives the confidence. The threshold is the lowest confidence above which they were right often
-//! enough, with a margin for luck.
+//! feedback gives the confidence. The threshold is the lowest confidence above which the trials were
+//! right often enough, with a margin for luck.
 
 use alloc::{collections::BTreeMap, vec::Vec};
 
@@ -10,14 +10,14 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Knowledge, Question,
-    logistic::{self, Trial, chance, log_odds},
+    logistic::{self, Fitted, Trial, chance, log_odds},
     search::Search,
 };
 use crate::{Text, knowledge::postings::Slot};
 
 const SIGNALS: usize = 6;
 /// The weights of a deck with no evidence: round figures near those that unlike decks arrive at.
-const PRIOR: [f64; SIGNALS] = [-2.5, 11.0, 7.0, -5.0, -2.0, -3.0];
+const PRIOR: [f64; SIGNALS] = [-3.0, 11.0, 12.0, -5.0, -2.0, -3.0];
 /// The margin for luck, in standard errors: one-sided, four times in five.
 const MARGIN: f64 = 0.84;
 /// The model's part in the estimate of precision. A count alone is noisy over a few dozen trials.
@@ -25,7 +25,10 @@ const SMOOTHING: f64 = 0.7;
 /// No fewer answers than this establish anything.
 const FEWEST: usize = 10;
 /// Sure answers do not pay for one whose own risk is more than this many times the allowed risk.
-const WORST_RISK: f64 = 2.5;
+const WORST_RISK: f64 = 1.5;
+/// The same where tests are the evidence. They cannot foresee the near misses of real traffic, so they vouch
+/// only for the clearest matches.
+const WORST_TESTED_RISK: f64 = 0.05;
 /// The newest lessons, and as many tests, are the evidence.
 const EVIDENCE: usize = 2048;
 /// The gate is fitted again when one in this many of the lessons, or of the cards, is new.
@@ -38,7 +41,18 @@ pub(super) fn signals(search: &Search, absent: Option<Slot>) -> [f64; SIGNALS] {
     let Some(best) = matches.next() else { return [0.0; SIGNALS] };
     let lead = best.score - matches.next().map_or(0.0, |second| second.score);
     let (mistake, brevity) = (best.unwanted.max(search.uncovered), 1.0 / search.words.max(1) as f32);
-    [1.0, best.score, lead, mistake, best.fit.coverage, brevity].map(f64::from)
+    let coverage = best.fit.coverage * best.fit.wording_share();
+    [1.0, best.score, lead, mistake, coverage, brevity].map(f64::from)
+}
+
+#[derive(Default)]
+struct Evidence {
+    /// From feedback. Only this shows real traffic, so only this is fitted.
+    lived: Vec<Trial<SIGNALS>>,
+    tests: Vec<Trial<SIGNALS>>,
+    /// Owners test what a deck covers, and users also ask what it does not. Without its card, a test is such
+    /// a question.
+    decoys: Vec<Trial<SIGNALS>>,
 }
 
 /// What tests and feedback have established.
@@ -82,24 +96,41 @@ impl Gate {
         self.weights.iter().chain(self.offsets.values()).all(|number| number.abs() < 1e6)
     }
 
-    fn fit(mut trials: Vec<Trial<SIGNALS>>, precision: f64, id: impl Fn(Slot) -> Text) -> Self {
-        trials.sort_by_key(|trial| trial.group);
-        let fitted = logistic::fit(&trials, PRIOR);
-        let mut results: Vec<_> =
-            fitted.chances.into_iter().zip(trials.iter().map(|trial| trial.right)).collect();
-        results.sort_by(|one, other| other.0.total_cmp(&one.0));
-        let offsets = fitted.offsets.into_iter().map(|(slot, offset)| (id(slot), offset)).collect();
-        Self { weights: fitted.weights, offsets, calibration: establish(&results, precision) }
+    fn fit(
+        Evidence { mut lived, tests, decoys }: Evidence,
+        precision: f64,
+        id: impl Fn(Slot) -> Text,
+    ) -> Self {
+        lived.sort_by_key(|trial| trial.group);
+        let Fitted { weights, mut offsets, chances } = logistic::fit(&lived, PRIOR);
+        let lived: Vec<_> = chances.into_iter().zip(lived.iter().map(|trial| trial.right)).collect();
+        let staged = tests.iter().chain(&decoys).map(|trial| {
+            let offset = offsets.get(&trial.group).unwrap_or(&0.0);
+            (chance(log_odds(&trial.signals, &weights) + offset), trial.right)
+        });
+        let all: Vec<_> = staged.chain(lived.iter().copied()).collect();
+        // A card pays for each test that it wrongly takes, and the more, the surer it was.
+        for (trial, (confidence, _)) in tests.iter().zip(&all).filter(|(trial, _)| !trial.right) {
+            *offsets.entry(trial.group).or_default() -= confidence;
+        }
+        let by_feedback =
+            Some(establish(lived, precision, WORST_RISK)).filter(|found| found.threshold.is_some());
+        Self {
+            weights,
+            offsets: offsets.into_iter().map(|(slot, offset)| (id(slot), offset)).collect(),
+            calibration: by_feedback.unwrap_or_else(|| establish(all, precision, WORST_TESTED_RISK)),
+        }
     }
 }
 
-/// Finds the threshold, from each trial's confidence and outcome, the most confident first.
-fn establish(results: &[(f64, bool)], precision: f64) -> Calibration {
+/// Finds the threshold, from each trial's confidence and outcome.
+fn establish(mut results: Vec<(f64, bool)>, precision: f64, worst_risk: f64) -> Calibration {
+    results.sort_by(|one, other| other.0.total_cmp(&one.0));
     let mut calibration = Calibration { trials: results.len(), ..Calibration::default() };
     let (mut answered, mut right, mut expected) = (0, 0, 0.0);
     for equals in results.chunk_by(|one, next| one.0 == next.0) {
         let confidence = equals[0].0;
-        if 1.0 - confidence > WORST_RISK * (1.0 - precision) {
+        if 1.0 - confidence > worst_risk * (1.0 - precision) {
             break;
         }
         answered += equals.len();
@@ -120,20 +151,11 @@ impl Knowledge {
     /// Fits the gate to all tests and feedback now. This happens by itself once a sixteenth of the
     /// evidence, or of the cards, is new.
     pub fn calibrate(&mut self) {
-        let mut trials = [Vec::new(), Vec::new()];
-        let mut record =
-            |question: &Question, search: &Search, absent, right: &dyn Fn(&str) -> Option<bool>| {
-                let best = search.matches.iter().find(|found| Some(found.slot) != absent);
-                if let Some(best) = best.filter(|best| best.is_related() && !best.verbatim)
-                    && let Some(right) = right(&self.index.entry(best.slot).card.id)
-                {
-                    let trial = Trial { signals: signals(search, absent), group: best.slot, right };
-                    trials[usize::from(question.embedding.is_some())].push(trial);
-                }
-            };
+        let mut evidence: [Evidence; 2] = Default::default();
         for lesson in self.learned.lessons.iter().rev().take(EVIDENCE) {
             let search = self.index.search(&lesson.question, true);
-            record(&lesson.question, &search, None, &|card| lesson.verdict.on(card));
+            let evidence = &mut evidence[usize::from(lesson.question.embedding.is_some())];
+            evidence.lived.extend(self.trial(&search, None, |card| lesson.verdict.on(card)));
         }
         let tests = self.index.tested.iter().flat_map(|&slot| {
             let card = &self.index.entry(slot).card;
@@ -141,22 +163,33 @@ impl Knowledge {
         });
         let stride = tests.clone().count().div_ceil(EVIDENCE).max(1);
         for (slot, id, test) in tests.step_by(stride) {
-            let question = Question::from(test);
-            let search = self.index.search(&question, false);
+            let search = self.index.search(&test.into(), false);
+            let evidence = &mut evidence[usize::from(test.embedding.is_some())];
             if test.excluded {
-                record(&question, &search, None, &|card| (card == id).then_some(false));
-            } else {
-                record(&question, &search, None, &|card| Some(card == id));
-                // Owners test what a deck covers, and users ask what it does not. Without its card, a test
-                // is such a question.
-                if search.matches.first().is_some_and(|best| best.slot == slot && !best.verbatim) {
-                    record(&question, &search, Some(slot), &|_| Some(false));
-                }
+                evidence.tests.extend(self.trial(&search, None, |card| (card == id).then_some(false)));
+            } else if let Some(trial) = self.trial(&search, None, |card| Some(card == id)) {
+                evidence.tests.push(trial);
+                evidence
+                    .decoys
+                    .extend(self.trial(&search, Some(slot), |_| Some(false)).filter(|_| trial.right));
             }
         }
         let id = |slot| self.index.entry(slot).card.id.clone();
-        self.learned.gates = trials.map(|trials| Gate::fit(trials, self.settings.precision, id));
+        self.learned.gates = evidence.map(|evidence| Gate::fit(evidence, self.settings.precision, id));
         (self.learned.new_lessons, self.learned.new_cards) = (0, 0);
+    }
+
+    /// A search as evidence, if the gate would have decided it and it is known whether its card was `right`.
+    fn trial(
+        &self,
+        search: &Search,
+        absent: Option<Slot>,
+        right: impl Fn(&str) -> Option<bool>,
+    ) -> Option<Trial<SIGNALS>> {
+        let best = search.matches.iter().find(|found| Some(found.slot) != absent)?;
+        let right =
+            right(&self.index.entry(best.slot).card.id).filter(|_| best.is_related() && !best.verbatim)?;
+        Some(Trial { signals: signals(search, absent), group: best.slot, right })
     }
 
     /// What is established, for questions with an embedding or for those without.
@@ -170,7 +203,7 @@ impl Knowledge {
     }
 
     pub(super) fn calibrate_if_stale(&mut self) {
-        let evidence = self.learned.lessons.len().min(EVIDENCE).max(self.calibration(false).trials);
+        let evidence = self.learned.lessons.len().max(self.index.tested.len()).min(EVIDENCE);
         if self.learned.new_lessons > evidence / STALE || self.learned.new_cards > self.len() / STALE {
             self.calibrate();
         }

@@ -21,8 +21,8 @@ use crate::{
     text::fold,
 };
 
-/// A title names the subject, so it counts as two examples.
-const TITLE_TIMES: u32 = 2;
+/// A title names the subject, so it counts as three examples.
+const TITLE_TIMES: u32 = 3;
 
 #[derive(Clone, Debug)]
 pub(super) struct Entry {
@@ -70,7 +70,7 @@ impl Index {
     pub fn new(synonyms: Synonyms, cards: impl IntoIterator<Item = Card>, lessons: &[Lesson]) -> Self {
         let mut index = Self { synonyms, ..Self::default() };
         cards.into_iter().for_each(|card| index.put(card));
-        lessons.iter().for_each(|lesson| index.teach(lesson));
+        index.teach(lessons);
         index
     }
 
@@ -120,18 +120,13 @@ impl Index {
             exclusions.push([phrase(&written), phrase(&read)]);
         }
         card.embeddings.iter().for_each(|embedding| wanted.add_vector(embedding, None));
-        wanted.settle();
-        unwanted.settle();
 
-        for (feature, count) in wanted.counts() {
-            self.postings.set(feature, slot, libm::sqrtf(count as f32));
-        }
         prints.iter().for_each(|&print| self.verbatim.set(print, slot, Claim::Written));
         self.tested.extend((!card.tests.is_empty()).then_some(slot));
-        self.scales[slot as usize] = wanted.scale();
         self.length += wanted.length();
         self.slots.insert(card.id.clone(), slot);
         self.entries[slot as usize] = Some(Box::new(Entry { card, wanted, unwanted, exclusions, prints }));
+        self.settle(slot);
     }
 
     pub fn take(&mut self, id: &str) -> Option<Card> {
@@ -147,33 +142,51 @@ impl Index {
         Some(entry.card)
     }
 
-    pub fn teach(&mut self, lesson: &Lesson) {
-        let (print, tag) = (lesson.print, Some(lesson.print));
-        let features = features(&self.synonyms.read(&fold(&lesson.question.text)));
-        let add_to = |profile: &mut Profile| {
-            profile.add(&features, 1, tag);
-            lesson.question.embedding.iter().for_each(|embedding| profile.add_vector(embedding, tag));
-            profile.settle();
-        };
-        let Some(id) = lesson.verdict.card() else {
-            self.uncovered_prints.insert(print);
-            return add_to(&mut self.uncovered);
-        };
-        let Some(slot) = self.slot(id) else { return };
+    pub fn teach<'a>(&mut self, lessons: impl IntoIterator<Item = &'a Lesson>) {
+        let mut taught = BTreeSet::new();
+        for Lesson { question, print, verdict } in lessons {
+            let slot = verdict.card().and_then(|id| self.slot(id));
+            let entry = slot.and_then(|slot| Some((slot, self.entries[slot as usize].as_mut()?)));
+            let features = features(&self.synonyms.read(&fold(&question.text)));
+            let profile = match (verdict, entry) {
+                (Verdict::NoCard, _) => {
+                    self.uncovered_prints.insert(*print);
+                    &mut self.uncovered
+                }
+                (_, None) => continue,
+                (Verdict::Wrong(_), Some((slot, entry))) => {
+                    self.verbatim.set(*print, slot, Claim::Denied);
+                    entry.prints.push(*print);
+                    &mut entry.unwanted
+                }
+                (Verdict::Right(_), Some((slot, entry))) => {
+                    self.verbatim.set(*print, slot, Claim::Confirmed);
+                    entry.prints.push(*print);
+                    self.length += features.iter().map(|feature| u64::from(feature.count)).sum::<u64>();
+                    &mut entry.wanted
+                }
+            };
+            profile.add(&features, 1, Some(*print));
+            question.embedding.iter().for_each(|embedding| profile.add_vector(embedding, Some(*print)));
+            taught.insert(slot);
+        }
+        for slot in taught {
+            match slot {
+                Some(slot) => self.settle(slot),
+                None => self.uncovered.settle(),
+            }
+        }
+    }
+
+    /// Makes a card searchable by all the texts that it has now.
+    fn settle(&mut self, slot: Slot) {
         let Some(entry) = &mut self.entries[slot as usize] else { return };
-        entry.prints.push(print);
-        if matches!(lesson.verdict, Verdict::Wrong(_)) {
-            self.verbatim.set(print, slot, Claim::Denied);
-            return add_to(&mut entry.unwanted);
+        entry.wanted.settle();
+        entry.unwanted.settle();
+        for (feature, count) in entry.wanted.counts() {
+            self.postings.set(feature, slot, libm::sqrtf(count as f32));
         }
-        self.verbatim.set(print, slot, Claim::Confirmed);
-        self.length -= entry.wanted.length();
-        add_to(&mut entry.wanted);
-        self.length += entry.wanted.length();
         self.scales[slot as usize] = entry.wanted.scale();
-        for feature in features {
-            self.postings.set(feature.hash, slot, libm::sqrtf(entry.wanted.count(feature.hash, None) as f32));
-        }
     }
 
     /// Makes some cards, and with `None` the uncovered questions, know only the `lessons` that remain.
@@ -185,9 +198,7 @@ impl Index {
                 Some(None) => {}
             }
         }
-        for lesson in lessons.iter().filter(|lesson| cards.contains(&lesson.verdict.card().cloned())) {
-            self.teach(lesson);
-        }
+        self.teach(lessons.iter().filter(|lesson| cards.contains(&lesson.verdict.card().cloned())));
     }
 }
 

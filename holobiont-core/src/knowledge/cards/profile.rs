@@ -20,6 +20,8 @@ const NEIGHBOURS: usize = 3;
 pub(super) struct Profile {
     /// Ordered by feature.
     uses: Vec<Use>,
+    /// Where each equal range of features starts in `uses`. Hashes spread evenly, so a search is one step.
+    starts: Vec<u32>,
     texts: Vec<Measures>,
     /// Unit vectors, each with its tag.
     vectors: Vec<(Tag, Vec<f32>)>,
@@ -91,14 +93,24 @@ impl Fit {
         self.blend(self.nearest)
     }
 
+    /// The part of the score that words make up. Embeddings make up the rest.
+    pub fn wording_share(&self) -> f32 {
+        if self.meaning.is_some() { 0.5 } else { 1.0 }
+    }
+
     fn blend(&self, wording: f32) -> f32 {
-        self.meaning.map_or(wording, |meaning| (wording + meaning) / 2.0).min(1.0)
+        let share = self.wording_share();
+        (share * wording + (1.0 - share) * self.meaning.unwrap_or(0.0)).min(1.0)
     }
 }
 
 pub(super) fn unit(embedding: &[f32]) -> Vec<f32> {
     let scale = scale(embedding);
     embedding.iter().map(|number| number * scale).collect()
+}
+
+fn range_of(feature: u64, ranges: usize) -> usize {
+    (((feature >> 32) * ranges as u64) >> 32) as usize
 }
 
 impl Profile {
@@ -125,6 +137,11 @@ impl Profile {
     pub fn settle(&mut self) {
         self.uses.sort_by_key(|used| used.feature);
         self.uses.shrink_to_fit();
+        let ranges = self.uses.len();
+        self.starts = Vec::with_capacity(ranges);
+        for (at, used) in (0..).zip(&self.uses) {
+            self.starts.resize(range_of(used.feature, ranges) + 1, at);
+        }
     }
 
     pub fn length(&self) -> u64 {
@@ -148,8 +165,11 @@ impl Profile {
     }
 
     fn uses_of(&self, feature: u64) -> impl Iterator<Item = &Use> {
-        let start = self.uses.partition_point(|used| used.feature < feature);
-        self.uses[start..].iter().take_while(move |used| used.feature == feature)
+        let start = self.starts.get(range_of(feature, self.uses.len()));
+        let from_range = start.map_or(&[][..], |&start| &self.uses[start as usize..]).iter();
+        from_range
+            .skip_while(move |used| used.feature < feature)
+            .take_while(move |used| used.feature == feature)
     }
 
     pub fn fit(&self, probe: &Probe) -> Fit {

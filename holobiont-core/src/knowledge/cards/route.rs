@@ -245,7 +245,11 @@ impl Knowledge {
         if search.known_uncovered {
             return Reason::Uncovered;
         }
-        let ruled_out = search.excluded.first().map(|(found, _)| found).filter(|found| found.is_related());
+        let ruled_out = search
+            .excluded
+            .first()
+            .map(|(found, _)| found)
+            .filter(|found| found.fit.topical || found.is_related());
         let stands = |best: &&Match| {
             best.verbatim
                 || (best.is_related() && ruled_out.is_none_or(|other| 2.0 * best.score >= other.score))

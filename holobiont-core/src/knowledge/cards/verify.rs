@@ -74,7 +74,8 @@ impl Knowledge {
         let asked = self.nearby(question);
         let mut vocabularies = BTreeMap::new();
         let mut sentences = Vec::new();
-        for text in split(answer) {
+        let mut unread = split(answer);
+        for text in unread.by_ref().take(limits::SENTENCES) {
             let folded = gist(text);
             let read = self.index.synonyms.read(&folded);
             let topics: Vec<_> = features(&read).into_iter().filter(|feature| feature.topical).collect();
@@ -105,7 +106,9 @@ impl Knowledge {
         }
         let support = if sentences.iter().all(|sentence| sentence.card.is_none()) {
             Support::Unverified
-        } else if sentences.iter().all(|sentence| sentence.card.is_some() && sentence.warnings.is_empty()) {
+        } else if unread.next().is_none()
+            && sentences.iter().all(|sentence| sentence.card.is_some() && sentence.warnings.is_empty())
+        {
             Support::Anchored
         } else {
             Support::Partial
@@ -165,7 +168,7 @@ fn is_negation(word: &Word) -> bool {
 fn split(text: &str) -> impl Iterator<Item = &str> {
     let lines = text.split_inclusive(['\n', '!', '?', '。', '！', '？']);
     let sentences = lines.flat_map(|line| line.split_inclusive(". ")).map(str::trim);
-    sentences.filter(|sentence| {
+    sentences.filter(|sentence| !sentence.is_empty()).filter(|sentence| {
         !sentence.strip_suffix('.').is_some_and(|rest| rest.len() < 3 && rest.parse::<u8>().is_ok())
     })
 }

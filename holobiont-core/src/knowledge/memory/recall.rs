@@ -1,7 +1,7 @@
 //! Ranking. BM25 finds the matches, phrases sharpen them, and each passes some of its score on to the
 //! records around it, since the answer to a question often stands in the turns that follow its words.
 
-use alloc::{vec, vec::Vec};
+use alloc::{collections::BinaryHeap, vec, vec::Vec};
 
 use super::{
     Cue, MemorySettings, Recalled, Record, Via,
@@ -98,16 +98,19 @@ impl Recall<'_> {
         for total in ranked.iter_mut().filter(|total| total.slot == best.slot) {
             total.strength = total.strength.max(highest * NUDGE);
         }
-        ranked.sort_unstable_by_key(|total| core::cmp::Reverse((total.strength.to_bits(), total.slot)));
+        // Positive floats order as their bits do. Of equals, the newer comes first.
+        let mut heap: BinaryHeap<_> =
+            ranked.iter().enumerate().map(|(at, total)| (total.strength.to_bits(), total.slot, at)).collect();
+        let ranked = core::iter::from_fn(|| heap.pop().map(|(.., at)| &ranked[at]));
 
         let mut tokens_left = self.cue.tokens;
-        let admitted =
-            ranked.iter().map(|total| (total, self.shelf.record(total.slot))).filter(|(_, record)| {
-                self.admits(record)
-                    && tokens_left.as_mut().is_none_or(|left| {
-                        left.checked_sub(tokens(record)).map(|rest| *left = rest).is_some()
-                    })
-            });
+        let mut fits = |record| match &mut tokens_left {
+            Some(left) => left.checked_sub(tokens(record)).map(|rest| *left = rest).is_some(),
+            None => true,
+        };
+        let admitted = ranked
+            .map(|total| (total, self.shelf.record(total.slot)))
+            .filter(|(_, record)| self.admits(record) && fits(record));
         let close = (CLOSE * best.strength).max(CLOSE_TO_CUE);
         let recalled = admitted.take(self.cue.k).map(|(total, record)| Recalled {
             id: record.id.clone(),
