@@ -1,5 +1,7 @@
 //! What the benchmarks share.
 
+pub mod embeddings;
+
 use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
