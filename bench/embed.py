@@ -24,7 +24,9 @@ def embed(texts: list[str]) -> np.ndarray:
     tokenizer.enable_truncation(256)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    model = onnxruntime.InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"), options)
+    model = onnxruntime.InferenceSession(
+        hf_hub_download(MODEL, "onnx/model.onnx"), options
+    )
 
     tokens = [tokenizer.encode(text).ids for text in texts]
     vectors = np.empty((len(texts), 384), dtype="<f4")
@@ -33,7 +35,11 @@ def embed(texts: list[str]) -> np.ndarray:
     for _, alike in groupby(by_length, key=lambda row: len(tokens[row])):
         for rows in batched(alike, 32):
             ids = np.array([tokens[row] for row in rows], dtype=np.int64)
-            inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+            inputs = {
+                "input_ids": ids,
+                "attention_mask": np.ones_like(ids),
+                "token_type_ids": np.zeros_like(ids),
+            }
             vectors[list(rows)] = model.run(None, inputs)[0].mean(axis=1)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
@@ -43,7 +49,9 @@ def main() -> None:
     parser.add_argument("texts", type=Path)
     parser.add_argument("vectors", type=Path)
     args = parser.parse_args()
-    with (gzip.open if args.texts.suffix == ".gz" else open)(args.texts, "rt", encoding="utf-8") as lines:
+    with (gzip.open if args.texts.suffix == ".gz" else open)(
+        args.texts, "rt", encoding="utf-8"
+    ) as lines:
         texts = [json.loads(line)["text"] for line in lines]
     embed(texts).tofile(args.vectors)
 

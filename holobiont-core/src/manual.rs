@@ -17,3 +17,15 @@ mod species {}
 
 #[doc = include_str!("../../docs/tasks.md")]
 mod tasks {}
+
+#[cfg(feature = "knowledge")]
+#[doc = include_str!("../../docs/cards.md")]
+mod cards {}
+
+#[cfg(feature = "knowledge")]
+#[doc = include_str!("../../docs/memory.md")]
+mod memory {}
+
+#[cfg(feature = "intuition")]
+#[doc = include_str!("../../docs/intuition.md")]
+mod intuition {}
