@@ -245,16 +245,8 @@ impl Knowledge {
         if search.known_uncovered {
             return Reason::Uncovered;
         }
-        let ruled_out = search
-            .excluded
-            .first()
-            .map(|(found, _)| found)
-            .filter(|found| found.fit.topical || found.is_related());
-        let stands = |best: &&Match| {
-            best.verbatim
-                || (best.is_related() && ruled_out.is_none_or(|other| 2.0 * best.score >= other.score))
-        };
-        let Some(best) = search.matches.first().filter(stands) else {
+        let ruled_out = search.excluded.iter().find(|(found, _)| found.fit.topical || found.is_related());
+        let Some(best) = search.matches.first().filter(|best| best.is_related()) else {
             return match ruled_out {
                 Some(_) if self.is_contradictory(search) => Reason::Contradiction,
                 Some(_) => Reason::Excluded,

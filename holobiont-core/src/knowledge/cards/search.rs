@@ -115,9 +115,7 @@ impl Index {
         let slots = by_claim.slots().chain(by_words.slots()).chain(by_meaning.slots());
         let verbatim = |slot| !untaught && claim(slot).is_some();
         let matches = self.rank(slots, &probe, verbatim);
-        // What they would have scored, had their exclusions not counted against them.
         let excluded = self.rank(ruled_out.slots(), &probe, verbatim).into_iter();
-        let excluded = excluded.map(|found| Match { score: found.fit.score(), ..found });
         Search {
             print,
             matches,

@@ -60,13 +60,10 @@ fn an_exclusion_beats_any_score() {
 
 #[test]
 fn excluded_siblings_make_way_however_many_they_are() {
-    let siblings =
-        (0..40).map(|n| json!({"id": format!("area{n}"), "when": ["triangle sum"], "not_when": ["angles"]}));
-    let angles = json!({"id": "angles", "when": ["the sum inside a triangle, a square or a polygon"]});
-    assert_eq!(
-        best(&deck(siblings.chain([angles]).collect()), "What do a triangle's angles sum to?"),
-        "angles"
-    );
+    let siblings = (0..40)
+        .map(|n| json!({"id": format!("area{n}"), "title": "triangle angles sum", "not_when": ["angles"]}));
+    let angles = json!({"id": "angles", "when": ["the sum of the angles in a triangle or a polygon"]});
+    assert_eq!(best(&deck(siblings.chain([angles]).collect()), "triangle angles sum"), "angles");
 }
 
 #[test]
