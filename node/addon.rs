@@ -45,7 +45,7 @@ impl Colony {
         Ok(Self(Some(js::Colony::new(handle.map_err(throw)?, instance))))
     }
 
-    fn with<T>(&mut self, act: impl FnOnce(&mut js::Colony) -> facade::Result<T>) -> Result<T> {
+    fn with<'a, T>(&'a mut self, act: impl FnOnce(&'a mut js::Colony) -> facade::Result<T>) -> Result<T> {
         act(self.0.as_mut().ok_or_else(|| napi::Error::from_reason("the colony was freed"))?).map_err(throw)
     }
 
@@ -60,7 +60,7 @@ impl Colony {
     }
 
     #[napi]
-    pub fn drain(&mut self) -> Result<String> {
+    pub fn drain(&mut self) -> Result<&str> {
         self.with(js::Colony::drain)
     }
 
@@ -128,6 +128,27 @@ impl Router {
     #[napi]
     pub fn command(&mut self, command: String) -> Result<String> {
         self.0.command(&command).map_err(throw)
+    }
+
+    #[napi]
+    pub fn save(&mut self) -> Result<Uint8Array> {
+        self.0.save().map(Into::into).map_err(throw)
+    }
+}
+
+#[napi]
+pub struct Stage(js::Stage);
+
+#[napi]
+impl Stage {
+    #[napi(constructor)]
+    pub fn new(kind: String, settings: String, cards: String, saved: Option<&[u8]>) -> Result<Self> {
+        js::Stage::new(&kind, &settings, &cards, saved).map(Self).map_err(throw)
+    }
+
+    #[napi]
+    pub fn call(&mut self, now: f64, method: String, text: String, details: String) -> Result<String> {
+        self.0.call(now, &method, &text, &details).map_err(throw)
     }
 
     #[napi]

@@ -1,7 +1,7 @@
 // The entry point for browsers and workers.
 
 import loadGlue, * as glue from "#glue";
-import { install } from "../node/src/engine.js";
+import { type Engine, type Input, install } from "../node/src/engine.js";
 
 export * from "../node/src/api.js";
 
@@ -10,6 +10,25 @@ declare const MODULE_FILE: string;
 
 /** The module: its address, a response that brings it, its bytes, or compiled, as workers import it. */
 export type ModuleSource = string | URL | Response | ArrayBuffer | Uint8Array | WebAssembly.Module;
+
+const encoder = new TextEncoder();
+const scratch = new Uint8Array(1 << 16);
+
+/** The bytes are good until the next call. */
+function utf8(text: string): Uint8Array {
+  if (3 * text.length > scratch.length) return encoder.encode(text);
+  return scratch.subarray(0, encoder.encodeInto(text, scratch).written);
+}
+
+class Colony extends glue.Colony {
+  override submit(now: number, text: string, options: string): number {
+    return super.submit(now, utf8(text), options);
+  }
+
+  override input(now: number, kind: Input, subject: number, text: string, details: string): void {
+    super.input(now, kind, subject, utf8(text), details);
+  }
+}
 
 let loading: Promise<void> | undefined;
 
@@ -29,5 +48,5 @@ async function load(given: ModuleSource | Promise<ModuleSource> | undefined): Pr
   const isFile = source instanceof URL && source.protocol === "file:";
   const bytes = isFile ? globalThis.process?.getBuiltinModule?.("node:fs").readFileSync(source) : undefined;
   await loadGlue({ module_or_path: bytes ?? source });
-  install(glue);
+  install({ ...glue, Colony: Colony as unknown as Engine["Colony"] });
 }

@@ -1,15 +1,17 @@
-// Builds the package into node/dist and wasm/dist: `build.mjs [addon] [wasm] [scripts] [--dev] [--target T]`.
-// With no part named it builds all three. `--dev` is for the addon; the module is always optimised.
+// Builds the package into node/dist and wasm/dist: `build.mjs [addon] [wasm] [full] [scripts] [--dev]`.
+// With no part named it builds all four. `--dev` and `--target TRIPLE` are for the addon.
 
 import { spawnSync } from "node:child_process";
 import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
 
 const WASM_TARGET = "wasm32-unknown-unknown";
+/** Each module's entry point, and its crate's features. */
+const MODULES = { holobiont: ["wasm/index.ts", ""], "holobiont-full": ["wasm/full.ts", "full"] };
 const { values: flags, positionals: named } = parseArgs({
   options: { dev: { type: "boolean" }, target: { type: "string" } },
   allowPositionals: true,
@@ -59,20 +61,21 @@ function addon() {
   copyFileSync(library, file);
 }
 
-function wasm() {
-  const module = cargo("holobiont-wasm", "--target", WASM_TARGET, "--profile", "wasm");
-  run(
-    "cargo",
-    "run",
-    "--locked",
-    "-q",
-    "-p",
-    "holobiont-wasm-bindgen",
-    "--",
-    module,
-    "wasm/dist/glue/holobiont",
-  );
-  copyFileSync(`wasm/dist/glue/holobiont/${basename(module, ".wasm")}_bg.wasm`, "wasm/dist/holobiont.wasm");
+function wasm(name) {
+  // Every engine that has the rest of what the package uses has SIMD.
+  const simd = `target.${WASM_TARGET}.rustflags = ["-Ctarget-feature=+simd128"]`;
+  const options = [
+    "--target",
+    WASM_TARGET,
+    "--profile",
+    "wasm",
+    "--config",
+    simd,
+    `--features=${MODULES[name][1]}`,
+  ];
+  const [module, glue] = [cargo("holobiont-wasm", ...options), `wasm/dist/glue/${name}`];
+  run("cargo", "run", "--locked", "-q", "-p", "holobiont-wasm-bindgen", "--", module, glue);
+  copyFileSync(`${glue}/holobiont_wasm_bg.wasm`, `wasm/dist/${name}.wasm`);
 }
 
 async function scripts() {
@@ -85,16 +88,20 @@ async function scripts() {
   });
   // One copy of the classes, however the package is imported.
   writeFileSync("node/dist/index.js", 'export * from "./index.cjs";\n');
-  if (existsSync("wasm/dist/glue")) {
+  for (const [name, [entry]] of Object.entries(MODULES)) {
+    const glue = `./wasm/dist/glue/${name}/holobiont_wasm.js`;
+    if (!existsSync(glue)) continue;
     await build({
       ...common,
-      entryPoints: ["wasm/index.ts"],
+      entryPoints: [entry],
       format: "esm",
-      alias: { "#glue": "./wasm/dist/glue/holobiont/holobiont_wasm.js" },
-      define: { MODULE_FILE: '"./holobiont.wasm"' },
-      outfile: "wasm/dist/holobiont.js",
+      alias: { "#glue": glue },
+      define: { MODULE_FILE: `"./${name}.wasm"` },
+      outfile: `wasm/dist/${name}.js`,
     });
   }
+  const full = 'from "./holobiont-full.js";';
+  writeFileSync("wasm/dist/loaded.js", `import { init } ${full}\nexport * ${full}\nawait init();\n`);
   const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin/tsc");
   rmSync("node/dist/types", { recursive: true, force: true });
   run(process.execPath, tsc, "-p", "node/tsconfig.json");
@@ -102,7 +109,7 @@ async function scripts() {
   writeFileSync("node/dist/types/package.json", '{ "type": "commonjs" }\n');
 }
 
-const parts = { addon, wasm, scripts };
+const parts = { addon, wasm: () => wasm("holobiont"), full: () => wasm("holobiont-full"), scripts };
 if (
   named.length === 0 &&
   !existsSync(run("rustc", "--print", "target-libdir", "--target", WASM_TARGET).trim())

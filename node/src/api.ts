@@ -7,6 +7,7 @@ export type { Saved } from "./files.js";
 export type * from "./generated/types.js";
 export { builtInSpecies, explain } from "./library.js";
 export {
+  type AdapterSettings,
   type Context,
   Model,
   type ModelFunction,

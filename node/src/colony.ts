@@ -1,3 +1,5 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+
 import { command, decode, encode, expect, type TypeName } from "./convert.js";
 import { cancelled, Driver } from "./driver.js";
 import { native, newInstance } from "./engine.js";
@@ -37,8 +39,9 @@ export class Colony {
     if (path !== undefined) withFiles(path);
     const remote = state == null || typeof state === "string" ? undefined : new Remote(state);
     const saved = (options as { [SAVED]?: Uint8Array })[SAVED];
-    const handle = native((engine) => new engine.Colony(json, newInstance(), saved, path));
-    this.#driver = new Driver(handle, calls, remote);
+    const instance = newInstance();
+    const handle = native((engine) => new engine.Colony(json, instance, saved, path));
+    this.#driver = new Driver(handle, instance, calls, remote);
     this.#check = check;
   }
 
@@ -174,6 +177,35 @@ export class Colony {
       // Those that are gone stay, for a call that was ordered and has not started.
       for (const [name, call] of calls) driver.models.set(name, call);
     });
+  }
+
+  /** Teaches the intuition, which gives untyped tasks their type, one example. */
+  async teach(text: string, type: string): Promise<void> {
+    await this.#intuit(command("teach", [text, type]));
+  }
+
+  /** The type that the intuition would give a text. */
+  async guess(text: string): Promise<core.Guess> {
+    return this.#intuit(command("guess", text));
+  }
+
+  /** Erases lessons from the intuition, and resolves to their number. */
+  async forget(what: core.Forget): Promise<number> {
+    return this.#intuit(command("forget", what));
+  }
+
+  /** Moves what the intuition learned of late to its slow layer. */
+  async consolidate(): Promise<void> {
+    await this.#intuit('"consolidate"');
+  }
+
+  async intuitionStatus(): Promise<core.IntuitionStatus> {
+    return this.#intuit('"intuition_status"', "IntuitionStatus");
+  }
+
+  #intuit<T>(json: string, shape?: TypeName): Promise<T> {
+    if (native((engine) => engine.Stage)) return this.#ask(json, shape);
+    throw new HolobiontError("invalid_config", 'this build has no intuition: import "holobiont/wasm/full"');
   }
 
   /** Stops the queen's heartbeat, to study succession. */

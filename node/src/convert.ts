@@ -9,18 +9,23 @@ export type TypeName = keyof typeof shapes;
 type Shape = 0 | string | { [field: string]: Shape };
 /** For each spelling of a field: its other spelling, and the shape of its value. */
 type Fields = Map<string, [string, Shape]>;
+type Path = (string | number)[];
 
+const NEEDS_ESCAPES = /[^\w :+.-]/;
 /** Above the core's own limit, which gives the better message. This one stops a cycle. */
 const DEEPEST = 100;
 
 const tables = { toCore: new Map<Shape, Fields>(), fromCore: new Map<Shape, Fields>() };
 
+function resolve(shape: Shape): Shape {
+  return typeof shape === "string" ? resolve(shapes[shape as TypeName] as Shape) : shape;
+}
+
 function fieldsOf(shape: Shape, direction: keyof typeof tables): Fields {
-  if (typeof shape === "string") return fieldsOf(shapes[shape as TypeName] as Shape, direction);
   let fields = tables[direction].get(shape);
   if (!fields) {
     fields = new Map();
-    for (const [name, inner] of Object.entries(shape)) {
+    for (const [name, inner] of Object.entries(resolve(shape))) {
       const other = direction === "toCore" ? name : camelCase(name);
       fields.set(name, [other, inner]).set(camelCase(name), [other, inner]);
     }
@@ -34,6 +39,11 @@ export function kindOf(value: unknown): string {
   return typeof value === "object" ? Object.prototype.toString.call(value).slice(8, -1) : typeof value;
 }
 
+/** Whether it is an object of fields, and no array, map, promise or the like. */
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && (value?.constructor === Object || kindOf(value) === "Object");
+}
+
 /** Refuses an argument of the wrong JavaScript type, which the engine would coerce or misreport. */
 export function expect(
   value: unknown,
@@ -41,51 +51,50 @@ export function expect(
   name: string,
   code: Code,
 ): void {
-  if (type === "object" ? kindOf(value) === "Object" : typeof value === type) return;
+  if (type === "object" ? isRecord(value) : typeof value === type) return;
   const wanted = type === "object" ? "an object" : `a ${type}`;
   throw new HolobiontError(code, `\`${name}\` must be ${wanted}, not ${kindOf(value)}`);
 }
 
 /** `value` as the core's JSON. JSON.stringify would turn NaN into null, and so a budget into none. */
 export function encode(value: unknown, shape: TypeName | 0, code: Code): string {
-  const path: (string | number)[] = [];
-  const refuse = (problem: string, refusal = code): never => {
-    const place = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${step}`)).join("");
-    throw new HolobiontError(
-      refusal,
-      `\`${place.replace(/^\./, "").slice(0, 200) || "the value"}\` ${problem}`,
-    );
-  };
-  const within = (step: string | number, value: unknown, shape: Shape): string => {
-    if (path.push(step) > DEEPEST) refuse("is nested too deeply, or holds itself", "limit_exceeded");
-    const json = write(value, shape);
-    path.pop();
-    return json;
-  };
-  const write = (value: unknown, shape: Shape): string => {
-    if (typeof value === "string") return JSON.stringify(value.toWellFormed());
-    if (value === null || typeof value === "boolean" || Number.isFinite(value)) return String(value);
-    if (Array.isArray(value) || ArrayBuffer.isView(value)) {
-      return `[${Array.from(value as unknown[], (item, index) => within(index, item, shape))}]`;
-    }
-    if (value instanceof Date) return JSON.stringify(value);
-    if (kindOf(value) !== "Object") {
-      refuse(
-        typeof value === "number" ? `must be a finite number, not ${value}` : `cannot be ${kindOf(value)}`,
-      );
-    }
+  return write(value, shape, [], code);
+}
+
+function write(value: unknown, shape: Shape, path: Path, code: Code): string {
+  if (typeof value === "string")
+    return NEEDS_ESCAPES.test(value) ? JSON.stringify(value.toWellFormed()) : `"${value}"`;
+  if (value === null || typeof value === "boolean" || Number.isFinite(value)) return String(value);
+  if (path.length > DEEPEST) throw refusal("limit_exceeded", path, "is nested too deeply, or holds itself");
+  let json = "";
+  if (isRecord(value)) {
     const fields = fieldsOf(shape, "toCore");
-    let json = "";
-    for (const key of Object.keys(value as object)) {
-      const item = (value as Record<string, unknown>)[key];
-      if (item === undefined) continue;
+    for (const key of Object.keys(value)) {
+      if (value[key] === undefined) continue;
       const field = fields.get(key);
-      const [name, inner] = field ? [`"${field[0]}"`, field[1]] : [write(key, 0), fields.get("*")?.[1] ?? 0];
-      json += `${json && ","}${name}:${within(key, item, inner)}`;
+      path.push(key);
+      const name = field ? `"${field[0]}"` : write(key, 0, path, code);
+      json += `${json && ","}${name}:${write(value[key], (field ?? fields.get("*"))?.[1] ?? 0, path, code)}`;
+      path.pop();
     }
     return `{${json}}`;
-  };
-  return write(value, shape);
+  }
+  if (Array.isArray(value) || ArrayBuffer.isView(value)) {
+    for (const [index, item] of (value as unknown[]).entries()) {
+      path.push(index);
+      json += `${json && ","}${write(item, shape, path, code)}`;
+      path.pop();
+    }
+    return `[${json}]`;
+  }
+  if (value instanceof Date) return JSON.stringify(value);
+  const problem = typeof value === "number" ? "must be a finite number, not" : "cannot be";
+  throw refusal(code, path, `${problem} ${kindOf(value)}`);
+}
+
+function refusal(code: Code, path: Path, problem: string): HolobiontError {
+  const place = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${step}`)).join("");
+  return new HolobiontError(code, `\`${place.replace(/^\./, "").slice(0, 200) || "the value"}\` ${problem}`);
 }
 
 /** One of the core's values, parsed already, with its fields in camel case. */

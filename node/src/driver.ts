@@ -1,8 +1,9 @@
 // The loop around the core: inputs go in as they come, and outputs are drained once per microtask turn.
 
+import { Alarm } from "./alarm.js";
 import { type ColonyHandle, Input } from "./engine.js";
 import { HolobiontError, translate } from "./errors.js";
-import { type Reader, readFrame } from "./frame.js";
+import { Frames, type Reader } from "./frame.js";
 import type * as core from "./generated/types.js";
 import type { Job } from "./job.js";
 import type { ModelFunction } from "./model.js";
@@ -10,8 +11,6 @@ import type { Remote } from "./remote.js";
 import { Signals } from "./signals.js";
 import { CheckRun, ModelCall, type Sink, ToolRun, type Work } from "./work.js";
 
-/** A longer delay makes `setTimeout` fire at once. */
-const LONGEST_DELAY_MS = 2 ** 31 - 1;
 const NOW = Promise.resolve();
 
 /** Something to do once the colony has caught up with its store, and whom to tell once that is saved. */
@@ -33,14 +32,17 @@ export class Driver implements Reader, Sink {
   /** Whether more than chunks came in since the last round with the store. */
   #needsStore = false;
   #rounds: Promise<void> | undefined;
-  #timer: ReturnType<typeof setTimeout> | undefined;
-  #timerAt = Number.POSITIVE_INFINITY;
+  readonly #alarm = new Alarm(() => this.#tell(Input.Tick, 0));
+  readonly #frames: Frames;
 
   constructor(
     readonly handle: ColonyHandle,
+    instance: number,
     readonly models: Map<string, ModelFunction>,
     private readonly remote: Remote | undefined,
-  ) {}
+  ) {
+    this.#frames = new Frames(instance);
+  }
 
   submit(job: Job, options: string): void {
     this.jobs.set(job, undefined);
@@ -173,32 +175,16 @@ export class Driver implements Reader, Sink {
     } catch (thrown) {
       const error = translate(thrown);
       if (error.code !== "internal") this.#drain();
-      for (const action of actions) action.failed(error);
       this.#abandon(error);
+      for (const action of actions) action.failed(error);
     }
   }
 
   #drain(): void {
     if (!this.remote) this.#isScheduled = false;
-    this.#wakeAt(readFrame(this.handle.drain(), this));
+    const deadline = this.#frames.read(this.handle.drain(), this);
+    this.#alarm.set(this.#submitted.size > 0 ? deadline : null);
   }
-
-  /** A timer that is early only costs a tick, so it is set again only for an earlier deadline. */
-  #wakeAt(deadline: number | null): void {
-    const isIdle = this.#submitted.size === 0;
-    if (!isIdle && (deadline === null || deadline >= this.#timerAt)) return;
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
-    this.#timerAt = Number.POSITIVE_INFINITY;
-    if (isIdle || deadline === null) return;
-    this.#timerAt = deadline;
-    this.#timer = setTimeout(this.#tick, Math.min(Math.max(deadline - Date.now(), 0), LONGEST_DELAY_MS));
-  }
-
-  readonly #tick = (): void => {
-    this.#timerAt = Number.POSITIVE_INFINITY;
-    this.#tell(Input.Tick, 0);
-  };
 
   /** The state cannot be saved, or the handle is broken: no task may go on. */
   #abandon(error: HolobiontError): void {
@@ -207,7 +193,7 @@ export class Driver implements Reader, Sink {
       this.#tell(Input.Cancel, serial);
     }
     for (const id of this.#work.keys()) this.abort(id);
-    this.#wakeAt(null);
+    this.#alarm.set(null);
   }
 
   #end(job: Job, ending: core.Outcome | HolobiontError): void {

@@ -34,7 +34,13 @@ export interface RouterHandle {
   save(): Uint8Array;
 }
 
+export interface StageHandle {
+  call(now: number, method: string, text: string, details: string): string;
+  save(): Uint8Array;
+}
+
 export interface Engine {
+  Stage?: new (kind: string, settings: string, cards: string, saved?: Uint8Array) => StageHandle;
   Colony: new (config: string, instance: number, saved?: Uint8Array, path?: string) => ColonyHandle;
   Router: new (
     arms: string,

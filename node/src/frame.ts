@@ -1,6 +1,6 @@
-// Reads the batches of outputs that `bindings/src/js/frame.rs` writes.
+// Reads the batches of outputs that `bindings/src/js/frame.rs` writes. The order of fields is the format.
 
-import { rename } from "./convert.js";
+import { decode } from "./convert.js";
 import { respell } from "./errors.js";
 import type * as core from "./generated/types.js";
 
@@ -17,132 +17,171 @@ export interface Reader {
   event(event: core.Event): void;
 }
 
-type Span = [start: number, end: number];
-type CallRow = [string, string, number, number, number, number, number, number, core.FailureKind | null];
-type CandidateRow = [string, number, number, number, number, number];
-type OutcomeRow = [
-  id: string,
-  type: string,
-  answer: Span | null,
-  stopped: core.ErrorInfo | null,
-  species: string,
-  swarm: string,
-  model: string | null,
-  verdict: [number | null, core.Scorer | null, (number | null)[], string[]],
-  spend: [number, number, number, number],
-  estimated: boolean,
-  latencyMs: number,
-  calls: CallRow[],
-  why: [string, core.Reason, number, CandidateRow[]],
-];
-type Row =
-  | [0, number, number, string, string, Span, Span, number, number | null, number, boolean]
-  | [1, number, number, Span]
-  | [2, number, number, core.ToolCall]
-  | [3, number]
-  | [4, number, string]
-  | [5, number]
-  | [6, number, OutcomeRow]
-  | [7, number, OutcomeRow]
-  | [8, core.Event]
-  | [9, number, number, unknown];
+/** The slot of a name that is too long to keep. */
+const UNKEPT = 256;
+const bits = new DataView(new ArrayBuffer(8));
 
-/** Tells `reader` all that is in `frame`, and returns the colony's next deadline. */
-export function readFrame(frame: string, reader: Reader): number | null {
-  const start = frame.indexOf("\0") + 1;
-  const rows: [number | null, ...Row[]] = JSON.parse(frame.slice(0, start - 1));
-  const text = (span: Span): string => frame.slice(start + span[0], start + span[1]);
-  for (let index = 1; index < rows.length; index++) {
-    const row = rows[index] as Row;
-    switch (row[0]) {
-      case 0:
-        reader.call(row[1], row[2], {
-          model: row[3],
-          role: row[4],
-          system: text(row[5]),
-          messages: [{ role: "user", content: text(row[6]) }],
-          maxTokens: row[7],
-          temperature: row[8],
-          seed: row[9],
-          tools: [],
-          output: null,
-          stream: row[10],
-        });
-        break;
-      case 1:
-        reader.check(row[1], row[2], text(row[3]));
-        break;
-      case 2:
-        reader.tool(row[1], row[2], row[3]);
-        break;
-      case 3:
-        reader.abort(row[1]);
-        break;
-      case 4:
-        reader.chunk(row[1], row[2]);
-        break;
-      case 5:
-        reader.discard(row[1]);
-        break;
-      case 6:
-        reader.answered(row[1], outcome(row[2], text));
-        break;
-      case 7:
-        reader.done(row[1], outcome(row[2], text));
-        break;
-      case 8:
-        reader.event(row[1]);
-        break;
-      case 9:
-        reader.call(row[1], row[2], rename(row[3], "Request"));
-    }
+export class Frames {
+  readonly #names = new Array<string>(UNKEPT).fill("");
+  readonly #idPrefix: string;
+  #frame = "";
+  #at = 0;
+
+  constructor(instance: number) {
+    this.#idPrefix = `${instance.toString(16)}-`;
   }
-  return rows[0];
-}
 
-function outcome(row: OutcomeRow, text: (span: Span) => string): core.Outcome {
-  const { 2: answer, 3: stopped, 7: verdict, 8: spend, 12: why } = row;
-  return {
-    id: row[0],
-    type: row[1],
-    answer: answer && text(answer),
-    stopped: stopped && { code: stopped.code, message: respell(stopped.message) },
-    species: row[4],
-    swarm: row[5],
-    model: row[6],
-    quality: verdict[0],
-    scoredBy: verdict[1],
-    judges: verdict[2],
-    traits: verdict[3],
-    calls: spend[0],
-    inputTokens: spend[1],
-    outputTokens: spend[2],
-    cost: spend[3],
-    estimated: row[9],
-    latencyMs: row[10],
-    callLog: row[11].map(callRecord),
-    why: { chosen: why[0], reason: why[1], probability: why[2], candidates: why[3].map(candidate) },
-  };
-}
+  /** Tells `reader` all that is in `frame`, and returns the colony's next deadline. */
+  read(frame: string, reader: Reader): number | null {
+    this.#frame = frame;
+    this.#at = 0;
+    const deadline = this.#flag() ? this.#count() : null;
+    while (this.#at < frame.length) this.#output(reader);
+    this.#frame = "";
+    return deadline;
+  }
 
-function callRecord(row: CallRow): core.CallRecord {
-  const flags = row[7];
-  return {
-    role: row[0],
-    model: row[1],
-    inputTokens: row[2],
-    cachedTokens: row[3],
-    outputTokens: row[4],
-    cost: row[5],
-    latencyMs: row[6],
-    estimated: (flags & 1) > 0,
-    shadow: (flags & 2) > 0,
-    standIn: (flags & 4) > 0,
-    shared: (flags & 8) > 0,
-    failure: row[8],
-  };
-}
+  #output(reader: Reader): void {
+    const kind = this.#count();
+    const subject = kind === 8 ? 0 : this.#count();
+    if (kind === 0) reader.call(subject, this.#count(), this.#request());
+    else if (kind === 1) reader.check(subject, this.#count(), this.#text());
+    else if (kind === 2) reader.tool(subject, this.#count(), decode(this.#text()));
+    else if (kind === 3) reader.abort(subject);
+    else if (kind === 4) reader.chunk(subject, this.#text());
+    else if (kind === 5) reader.discard(subject);
+    else if (kind === 6) reader.answered(subject, this.#outcome(subject));
+    else if (kind === 7) reader.done(subject, this.#outcome(subject));
+    else reader.event(decode(this.#text()));
+  }
 
-function candidate(row: CandidateRow): core.Candidate {
-  return { arm: row[0], quality: row[1], uncertainty: row[2], cost: row[3], trials: row[4], score: row[5] };
+  #request(): core.Request {
+    return {
+      model: this.#name(),
+      role: this.#name(),
+      system: this.#name(),
+      messages: this.#flag() ? [{ role: "user", content: this.#text() }] : decode(this.#text(), "Message"),
+      maxTokens: this.#count(),
+      temperature: this.#maybeNumber(),
+      seed: this.#count(),
+      tools: this.#list(this.#json<core.Tool>),
+      output: this.#flag() ? this.#json() : null,
+      stream: this.#flag(),
+    };
+  }
+
+  #outcome(serial: number): core.Outcome {
+    return {
+      id: this.#idPrefix + serial,
+      type: this.#text(),
+      typedBy: this.#flag() ? (this.#text() as core.TypedBy) : null,
+      answer: this.#flag() ? this.#text() : null,
+      stopped: this.#flag() ? this.#error() : null,
+      species: this.#name(),
+      swarm: this.#name(),
+      model: this.#flag() ? this.#name() : null,
+      quality: this.#maybeNumber(),
+      scoredBy: this.#flag() ? (this.#text() as core.Scorer) : null,
+      judges: this.#list(this.#maybeNumber),
+      traits: this.#list(this.#name),
+      calls: this.#count(),
+      inputTokens: this.#count(),
+      outputTokens: this.#count(),
+      cost: this.#number(),
+      estimated: this.#flag(),
+      latencyMs: this.#count(),
+      callLog: this.#list(this.#callRecord),
+      why: this.#why(),
+    };
+  }
+
+  #error(): core.ErrorInfo {
+    const { code, message } = this.#json<core.ErrorInfo>();
+    return { code, message: respell(message) };
+  }
+
+  #callRecord(): core.CallRecord {
+    return {
+      role: this.#name(),
+      model: this.#name(),
+      inputTokens: this.#count(),
+      cachedTokens: this.#count(),
+      outputTokens: this.#count(),
+      latencyMs: this.#count(),
+      cost: this.#number(),
+      estimated: this.#flag(),
+      shadow: this.#flag(),
+      standIn: this.#flag(),
+      shared: this.#flag(),
+      failure: this.#flag() ? (this.#text() as core.FailureKind) : null,
+    };
+  }
+
+  #why(): core.Why {
+    return {
+      chosen: this.#name(),
+      reason: this.#text() as core.Reason,
+      probability: this.#number(),
+      candidates: this.#list(this.#candidate),
+    };
+  }
+
+  #candidate(): core.Candidate {
+    return {
+      arm: this.#name(),
+      quality: this.#number(),
+      uncertainty: this.#number(),
+      cost: this.#number(),
+      trials: this.#number(),
+      score: this.#number(),
+    };
+  }
+
+  #count(): number {
+    let digit = this.#frame.charCodeAt(this.#at++);
+    if (digit < 64) return digit;
+    let count = digit & 63;
+    for (let weight = 64; digit >= 64; weight *= 64) {
+      digit = this.#frame.charCodeAt(this.#at++);
+      count += (digit & 63) * weight;
+    }
+    return count;
+  }
+
+  #flag(): boolean {
+    return this.#frame.charCodeAt(this.#at++) === 1;
+  }
+
+  #number(): number {
+    bits.setUint32(0, this.#count());
+    bits.setUint32(4, this.#count());
+    return bits.getFloat64(0);
+  }
+
+  #maybeNumber(): number | null {
+    return this.#flag() ? this.#number() : null;
+  }
+
+  #text(): string {
+    const length = this.#count();
+    this.#at += length;
+    return this.#frame.slice(this.#at - length, this.#at);
+  }
+
+  #name(): string {
+    const slot = this.#count();
+    if (slot === UNKEPT) return this.#text();
+    if (!this.#flag()) this.#names[slot] = this.#text();
+    return this.#names[slot] as string;
+  }
+
+  #json<T>(): T {
+    return decode(this.#text());
+  }
+
+  #list<T>(read: (this: Frames) => T): T[] {
+    const items: T[] = [];
+    for (let left = this.#count(); left > 0; left--) items.push(read.call(this));
+    return items;
+  }
 }

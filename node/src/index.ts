@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { type Engine, install } from "./engine.js";
 
 export * from "./api.js";
+export * from "./stages/api.js";
 
 const platform = `${process.platform}-${process.arch}`;
 const addon = join(__dirname, `holobiont.${platform}.node`);

@@ -1,3 +1,6 @@
+import { type AnthropicClient, anthropic } from "./adapters/anthropic.js";
+import { type OpenAIClient, openai } from "./adapters/openai.js";
+import { type VercelModel, vercel } from "./adapters/vercel.js";
 import { expect } from "./convert.js";
 import type * as core from "./generated/types.js";
 
@@ -24,6 +27,12 @@ export type ModelFunction = (
 /** A model's prices and limits. */
 export type ModelSettings = Omit<core.Model, "name">;
 
+/** The settings of a model behind an SDK. */
+export interface AdapterSettings extends ModelSettings {
+  /** Joins each request: fields of its body or, for Vercel's SDK, call options such as `providerOptions`. */
+  extra?: Record<string, unknown>;
+}
+
 /** A function that calls a model, with what the colony should know of that model. */
 export class Model {
   readonly call: ModelFunction;
@@ -34,6 +43,29 @@ export class Model {
     expect(settings, "object", "settings", "invalid_config");
     this.call = call;
     this.settings = { ...settings };
+  }
+
+  /** A model behind a client of the `openai` package. */
+  static openai(
+    client: OpenAIClient,
+    model: string,
+    { extra = {}, ...settings }: AdapterSettings = {},
+  ): Model {
+    return new Model(openai(client, model, extra), settings);
+  }
+
+  /** A model behind a client of `@anthropic-ai/sdk`. */
+  static anthropic(
+    client: AnthropicClient,
+    model: string,
+    { extra = {}, ...settings }: AdapterSettings = {},
+  ): Model {
+    return new Model(anthropic(client, model, extra), settings);
+  }
+
+  /** A language model of the Vercel AI SDK. */
+  static vercel(model: VercelModel, { extra = {}, ...settings }: AdapterSettings = {}): Model {
+    return new Model(vercel(model, extra), settings);
   }
 }
 

@@ -79,5 +79,5 @@ export function encodeTask(options: RunOptions, isChecked: boolean, mode: Mode |
       return { name, description: tool.description ?? "", parameters };
     });
   }
-  return encode(Object.assign(task, mode), "Task", "invalid_task");
+  return encode(mode ? { ...task, ...mode } : task, "Task", "invalid_task");
 }

@@ -7,6 +7,7 @@ import { describeFailure } from "./failure.js";
 import type * as core from "./generated/types.js";
 import type { Job } from "./job.js";
 import type { Context, ModelFunction, Reply } from "./model.js";
+import { asReply, encodeReply, isStream, readStream, usageOf } from "./reply.js";
 import { parse } from "./schema.js";
 import type { Check, Tool } from "./task.js";
 
@@ -33,7 +34,8 @@ export abstract class Work {
 
   abort(): void {
     this.isOpen = false;
-    LazyContext.abort(this.context);
+    // Its listeners are the user's code, which must not run in the middle of a frame.
+    queueMicrotask(() => LazyContext.abort(this.context));
   }
 
   protected report(kind: Input, text: string, details = ""): void {
@@ -93,58 +95,30 @@ export class ModelCall extends Work {
   }
 
   async #read(stream: AsyncIterable<unknown>): Promise<void> {
-    const pieces = stream[Symbol.asyncIterator]();
-    // The core takes whole characters, and a piece may end inside one.
-    let half = "";
-    try {
-      while (this.isOpen) {
-        const { done, value } = await pieces.next();
-        if (typeof value === "string") {
-          const text: string = half + value;
-          half = /[\ud800-\udbff]/.test(text.slice(-1)) ? text.slice(-1) : "";
-          this.#hasStreamed = true;
-          this.report(Input.Chunk, half ? text.slice(0, -1) : text);
-        } else if (value !== undefined) {
-          const fields = Object.entries(asReply(value)).filter(([, field]) => field != null);
-          this.#known = { ...this.#known, ...Object.fromEntries(fields) };
-        }
-        if (done) this.#reply(this.#known ?? {});
-      }
-    } finally {
-      await pieces.return?.();
-    }
+    const write = (text: string): void => {
+      this.#hasStreamed = true;
+      this.report(Input.Chunk, text);
+    };
+    this.#known = {};
+    await readStream(stream, this.#known, write, () => this.isOpen);
+    this.#reply(this.#known);
   }
 
   #reply(reply: Reply): void {
-    const { text = "", inputTokens, outputTokens, cachedTokens, cacheWriteTokens, ...rest } = reply;
-    if (typeof text !== "string")
-      throw new TypeError(`a reply's \`text\` must be a string, not ${kindOf(text)}`);
-    const usage = { inputTokens, outputTokens, cachedTokens, cacheWriteTokens };
-    this.report(Input.Reply, text, encode({ usage, ...rest }, "Reply", "invalid_value"));
+    this.report(Input.Reply, reply.text ?? "", encodeReply(reply));
   }
 
   #fail(thrown: unknown): void {
     if (!this.isOpen) return;
     this.job.cause = thrown;
     try {
-      const { inputTokens, outputTokens, cachedTokens, cacheWriteTokens } = this.#known ?? {};
-      const usage = { inputTokens, outputTokens, cachedTokens, cacheWriteTokens };
-      const failure = { ...describeFailure(thrown, this.#hasStreamed), usage };
+      const failure = { ...describeFailure(thrown, this.#hasStreamed), usage: usageOf(this.#known ?? {}) };
       this.report(Input.Failure, "", encode(failure, "FailureReport", "invalid_value"));
     } catch (refusal) {
       const message = `${messageOf(thrown)} (${translate(refusal).message})`;
       this.report(Input.Failure, "", JSON.stringify({ message }));
     }
   }
-}
-
-function isStream(given: unknown): given is AsyncIterable<unknown> {
-  return typeof given === "object" && given !== null && Symbol.asyncIterator in given;
-}
-
-function asReply(given: unknown): Reply {
-  if (kindOf(given) === "Object") return given as Reply;
-  throw new TypeError(`a model must give a string, a reply or an async iterable, not ${kindOf(given)}`);
 }
 
 export class CheckRun extends Work {

@@ -16,6 +16,7 @@ pub fn command(command: &str) -> Result<String> {
     facade::command(command).map_err(throw)
 }
 
+/// Texts come as bytes, since wasm-bindgen would copy a string character by character.
 #[wasm_bindgen]
 pub struct Colony(js::Colony);
 
@@ -31,16 +32,16 @@ impl Colony {
         Ok(Self(js::Colony::new(handle.map_err(throw)?, instance)))
     }
 
-    pub fn submit(&mut self, now: f64, text: &str, options: &str) -> Result<f64> {
-        self.0.submit(now, text, options).map_err(throw)
+    pub fn submit(&mut self, now: f64, text: &[u8], options: &str) -> Result<f64> {
+        self.0.submit(now, str::from_utf8(text)?, options).map_err(throw)
     }
 
-    pub fn input(&mut self, now: f64, kind: u8, subject: f64, text: &str, details: &str) -> Result<()> {
-        self.0.input(now, kind, subject, text, details).map_err(throw)
+    pub fn input(&mut self, now: f64, kind: u8, subject: f64, text: &[u8], details: &str) -> Result<()> {
+        self.0.input(now, kind, subject, str::from_utf8(text)?, details).map_err(throw)
     }
 
-    pub fn drain(&mut self) -> Result<String> {
-        self.0.drain().map_err(throw)
+    pub fn drain(&mut self) -> Result<JsValue> {
+        self.0.drain().map(JsValue::from_str).map_err(throw)
     }
 
     pub fn exchange(&mut self, now: f64, report: u8, value: Option<Vec<u8>>) -> Result<Vec<u8>> {
@@ -88,6 +89,27 @@ impl Router {
 
     pub fn command(&mut self, command: &str) -> Result<String> {
         self.0.command(command).map_err(throw)
+    }
+
+    pub fn save(&mut self) -> Result<Vec<u8>> {
+        self.0.save().map_err(throw)
+    }
+}
+
+#[cfg(feature = "full")]
+#[wasm_bindgen]
+pub struct Stage(js::Stage);
+
+#[cfg(feature = "full")]
+#[wasm_bindgen]
+impl Stage {
+    #[wasm_bindgen(constructor)]
+    pub fn new(kind: &str, settings: &str, cards: &str, saved: Option<Vec<u8>>) -> Result<Self> {
+        js::Stage::new(kind, settings, cards, saved.as_deref()).map(Self).map_err(throw)
+    }
+
+    pub fn call(&mut self, now: f64, method: &str, text: &str, details: &str) -> Result<String> {
+        self.0.call(now, method, text, details).map_err(throw)
     }
 
     pub fn save(&mut self) -> Result<Vec<u8>> {

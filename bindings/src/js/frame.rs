@@ -1,111 +1,191 @@
-//! A batch of outputs as one string: a JSON list of rows, a NUL, and the texts that the rows point into.
+//! A batch of outputs as one string, which `node/src/frame.ts` reads in the same order.
 //!
-//! Prompts and answers are thus neither escaped nor parsed, and one that several calls share crosses
-//! once. `node/src/frame.ts` reads it.
+//! JSON would cost more to write and to parse than a task does to run. So numbers are packed into ASCII
+//! characters, texts follow their length unescaped, and a name crosses once and is then known by its slot.
+//! What is rare is still JSON.
 
 use std::sync::Arc;
 
-use holobiont_core::{Outcome, Request, Speaker, Text};
+use holobiont_core::competition::Why;
+use holobiont_core::{CallRecord, Outcome, Request, Speaker, Text};
 use serde::Serialize;
 
-use crate::Output;
+use crate::{Output, to_json};
 
-/// How many of the latest texts are looked through for a repeat: those of one stage.
-const RECENT: usize = 8;
+const SLOTS: usize = 256;
+/// A longer name, which is a user's own system prompt, is not kept.
+const LONGEST_NAME: usize = 1024;
+/// A burst does not keep its memory.
+const KEPT_BYTES: usize = 1 << 16;
 
-/// Where a text starts and ends, in UTF-16 units.
-type Span = (usize, usize);
-
-#[derive(Default)]
-struct Frame<'a> {
-    rows: Vec<u8>,
-    texts: Vec<(&'a Text, Span)>,
-    bytes: usize,
+#[derive(Debug, Default)]
+pub(super) struct Frames {
+    frame: String,
+    /// What the reader has in each slot. Holding a name keeps its address from being reused.
+    names: Vec<Option<Text>>,
 }
 
-pub(super) fn write(deadline: Option<u64>, outputs: &[Output]) -> String {
-    let mut frame = Frame { rows: Vec::with_capacity(1024), ..Frame::default() };
-    frame.put(b'[', &deadline);
-    outputs.iter().for_each(|output| frame.output(output));
-    let mut whole = String::from_utf8(frame.rows).expect("JSON is text");
-    whole.reserve(frame.bytes + 2);
-    whole.push_str("]\0");
-    whole.extend(frame.texts.iter().map(|(text, _)| &***text));
-    whole
-}
+impl Frames {
+    pub fn write(&mut self, deadline: Option<u64>, outputs: &[Output]) -> &str {
+        self.names.resize(SLOTS, None);
+        self.frame.clear();
+        self.frame.shrink_to(KEPT_BYTES);
+        self.maybe(deadline, Self::count);
+        outputs.iter().for_each(|output| self.output(output));
+        &self.frame
+    }
 
-impl<'a> Frame<'a> {
-    fn output(&mut self, output: &'a Output) {
+    fn output(&mut self, output: &Output) {
         match output {
-            Output::Call { id, task, request } => self.call(id.0, task.serial, request),
-            Output::Check { id, task, answer } => {
-                let answer = self.span(answer);
-                self.row(&(1, task.serial, id, answer));
+            Output::Call { id, task, request } => {
+                self.counts(&[0, task.serial, id.0]);
+                self.request(request);
             }
-            Output::Tool { id, task, call } => self.row(&(2, task.serial, id, call)),
-            Output::Abort(id) => self.row(&(3, id)),
-            Output::Chunk { task, text } => self.row(&(4, task.serial, text)),
-            Output::Discard(task) => self.row(&(5, task.serial)),
+            Output::Check { id, task, answer } => {
+                self.counts(&[1, task.serial, id.0]);
+                self.text(answer);
+            }
+            Output::Tool { id, task, call } => {
+                self.counts(&[2, task.serial, id.0]);
+                self.json(call);
+            }
+            Output::Abort(id) => self.counts(&[3, id.0]),
+            Output::Chunk { task, text } => {
+                self.counts(&[4, task.serial]);
+                self.text(text);
+            }
+            Output::Discard(task) => self.counts(&[5, task.serial]),
             Output::Answered(outcome) => self.outcome(6, outcome),
             Output::Done(outcome) => self.outcome(7, outcome),
-            Output::Event(event) => self.row(&(8, event)),
-        }
-    }
-
-    /// Most calls are one user's turn. Any other crosses whole.
-    fn call(&mut self, id: u64, task: u64, request: &'a Request) {
-        let Request { model, role, system, messages, max_tokens, temperature, seed, tools, output, stream } =
-            request;
-        match &messages[..] {
-            [turn] if turn.role == Speaker::User && tools.is_empty() && output.is_none() => {
-                let (system, prompt) = (self.span(system), self.span(&turn.content));
-                self.row(&(0, task, id, model, role, system, prompt, max_tokens, temperature, seed, stream));
+            Output::Event(event) => {
+                self.count(8);
+                self.json(event);
             }
-            _ => self.row(&(9, task, id, request)),
         }
     }
 
-    /// Without the names of its fields, which would cost more to write and read than the task did to run.
-    fn outcome(&mut self, kind: u8, outcome: &'a Outcome) {
-        let Outcome { id, task_type, stopped, species, swarm, model, why, .. } = outcome;
-        let answer = outcome.answer.as_ref().map(|answer| self.span(answer));
-        let verdict = (outcome.quality, outcome.scored_by, &outcome.judges, &outcome.traits);
-        let spend = (outcome.calls, outcome.input_tokens, outcome.output_tokens, outcome.cost);
-        let calls = outcome.call_log.iter().map(|call| {
-            let flags = [call.estimated, call.shadow, call.stand_in, call.shared].map(u8::from);
-            let flags = flags[0] | flags[1] << 1 | flags[2] << 2 | flags[3] << 3;
-            let (input, cached, output) = (call.input_tokens, call.cached_tokens, call.output_tokens);
-            (&call.role, &call.model, input, cached, output, call.cost, call.latency_ms, flags, call.failure)
+    fn request(&mut self, request: &Request) {
+        self.name(&request.model);
+        self.name(&request.role);
+        self.name(&request.system);
+        match &request.messages[..] {
+            [turn] if turn.role == Speaker::User => self.maybe(Some(&*turn.content), Self::text),
+            turns => {
+                self.flag(false);
+                self.json(&turns);
+            }
+        }
+        self.count(request.max_tokens.into());
+        self.maybe(request.temperature, Self::number);
+        self.count(request.seed.into());
+        self.list(&request.tools, Self::json);
+        self.maybe(request.output.as_ref(), Self::json);
+        self.flag(request.stream);
+    }
+
+    fn outcome(&mut self, kind: u64, outcome: &Outcome) {
+        self.counts(&[kind, outcome.id.serial]);
+        self.text(&outcome.task_type);
+        self.maybe(outcome.typed_by.as_ref(), Self::word);
+        self.maybe(outcome.answer.as_deref(), Self::text);
+        self.maybe(outcome.stopped.as_ref(), Self::json);
+        self.name(&outcome.species);
+        self.name(&outcome.swarm);
+        self.maybe(outcome.model.as_ref(), Self::name);
+        self.maybe(outcome.quality, Self::number);
+        self.maybe(outcome.scored_by.as_ref(), Self::word);
+        self.list(&outcome.judges, |frames, score| frames.maybe(*score, Self::number));
+        self.list(&outcome.traits, Self::name);
+        self.counts(&[outcome.calls, outcome.input_tokens, outcome.output_tokens]);
+        self.number(outcome.cost);
+        self.flag(outcome.estimated);
+        self.count(outcome.latency_ms);
+        self.list(&outcome.call_log, Self::call_record);
+        self.why(&outcome.why);
+    }
+
+    fn call_record(&mut self, call: &CallRecord) {
+        self.name(&call.role);
+        self.name(&call.model);
+        self.counts(&[call.input_tokens, call.cached_tokens, call.output_tokens, call.latency_ms]);
+        self.number(call.cost);
+        self.counts(&[call.estimated, call.shadow, call.stand_in, call.shared].map(u64::from));
+        self.maybe(call.failure.as_ref(), Self::word);
+    }
+
+    fn why(&mut self, why: &Why) {
+        self.name(&why.chosen);
+        self.word(&why.reason);
+        self.number(why.probability);
+        self.list(&why.candidates, |frames, arm| {
+            frames.name(&arm.arm);
+            for figure in [arm.quality, arm.uncertainty, arm.cost, arm.trials, arm.score] {
+                frames.number(figure);
+            }
         });
-        let candidates = (why.candidates.iter())
-            .map(|arm| (&arm.arm, arm.quality, arm.uncertainty, arm.cost, arm.trials, arm.score));
-        let why = (&why.chosen, why.reason, why.probability, candidates.collect::<Vec<_>>());
-        let (estimated, latency, calls) = (outcome.estimated, outcome.latency_ms, calls.collect::<Vec<_>>());
-        let fields = (
-            id, task_type, answer, stopped, species, swarm, model, verdict, spend, estimated, latency, calls,
-            why,
-        );
-        self.row(&(kind, id.serial, fields));
     }
 
-    fn span(&mut self, text: &'a Text) -> Span {
-        let mut recent = self.texts.iter().rev().take(RECENT);
-        if let Some((_, span)) = recent.find(|(known, _)| Arc::ptr_eq(known, text)) {
-            return *span;
+    /// Six bits a character, the lowest first. The seventh says that more follow.
+    fn count(&mut self, mut count: u64) {
+        while count >= 64 {
+            self.frame.push(char::from(count as u8 & 63 | 64));
+            count >>= 6;
         }
-        let start = self.texts.last().map_or(0, |(_, (_, end))| *end);
+        self.frame.push(char::from(count as u8 & 63));
+    }
+
+    fn counts(&mut self, counts: &[u64]) {
+        counts.iter().for_each(|&count| self.count(count));
+    }
+
+    fn flag(&mut self, flag: bool) {
+        self.count(flag.into());
+    }
+
+    fn number(&mut self, number: f64) {
+        self.counts(&[number.to_bits() >> 32, number.to_bits() & u64::from(u32::MAX)]);
+    }
+
+    /// Its length is in UTF-16 units, as the reader counts.
+    fn text(&mut self, text: &str) {
         let units = if text.is_ascii() { text.len() } else { text.encode_utf16().count() };
-        self.bytes += text.len();
-        self.texts.push((text, (start, start + units)));
-        (start, start + units)
+        self.count(units as u64);
+        self.frame.push_str(text);
     }
 
-    fn row(&mut self, row: &impl Serialize) {
-        self.put(b',', row);
+    /// Its slot, and its text unless the reader has that there already.
+    fn name(&mut self, name: &Text) {
+        if name.len() > LONGEST_NAME {
+            self.count(SLOTS as u64);
+            return self.text(name);
+        }
+        let slot = ((name.as_ptr().addr() as u32).wrapping_mul(0x9e37_79b9) >> 24) as usize % SLOTS;
+        let is_known = self.names[slot].as_ref().is_some_and(|known| Arc::ptr_eq(known, name));
+        self.counts(&[slot as u64, is_known.into()]);
+        if !is_known {
+            self.names[slot] = Some(name.clone());
+            self.text(name);
+        }
     }
 
-    fn put(&mut self, before: u8, value: &impl Serialize) {
-        self.rows.push(before);
-        serde_json::to_writer(&mut self.rows, value).expect("the core's maps have only text as keys");
+    /// A variant of an enum, by its name.
+    fn word(&mut self, variant: &impl Serialize) {
+        self.text(to_json(variant).trim_matches('"'));
+    }
+
+    fn json(&mut self, value: &impl Serialize) {
+        self.text(&to_json(value));
+    }
+
+    fn maybe<T>(&mut self, value: Option<T>, write: impl FnOnce(&mut Self, T)) {
+        self.flag(value.is_some());
+        if let Some(value) = value {
+            write(self, value);
+        }
+    }
+
+    fn list<T>(&mut self, items: &[T], write: impl Fn(&mut Self, &T)) {
+        self.count(items.len() as u64);
+        items.iter().for_each(|item| write(self, item));
     }
 }

@@ -6,8 +6,13 @@
 mod frame;
 mod log;
 mod replica;
+#[cfg(all(feature = "intuition", feature = "knowledge"))]
+mod stage;
 
+use self::frame::Frames;
 use self::replica::Replica;
+#[cfg(all(feature = "intuition", feature = "knowledge"))]
+pub use self::stage::Stage;
 use crate::{Code, Error, Id, Input, Output, Result, WorkId};
 
 /// The message of the exception that carries `error`.
@@ -24,12 +29,13 @@ pub struct Colony {
     replica: Option<Replica>,
     /// What the driver may act on.
     outputs: Vec<Output>,
+    frames: Frames,
 }
 
 impl Colony {
     /// Wraps a `handle` that was made with `instance`.
     pub fn new(handle: crate::Colony, instance: u64) -> Self {
-        Self { handle, instance, replica: None, outputs: Vec::new() }
+        Self { handle, instance, replica: None, outputs: Vec::new(), frames: Frames::default() }
     }
 
     /// Accepts a task, and returns its serial.
@@ -68,13 +74,13 @@ impl Colony {
     }
 
     /// The next deadline and all that there is to do, as one [frame].
-    pub fn drain(&mut self) -> Result<String> {
+    pub fn drain(&mut self) -> Result<&str> {
         while self.replica.is_none()
             && let Some(output) = self.handle.poll()?
         {
             self.outputs.push(output);
         }
-        let frame = frame::write(self.handle.deadline(), &self.outputs);
+        let frame = self.frames.write(self.handle.deadline(), &self.outputs);
         self.outputs.clear();
         Ok(frame)
     }

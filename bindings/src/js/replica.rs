@@ -8,7 +8,7 @@
 //! trimmed, so an instance may die at any point.
 
 use super::log::{self, Log};
-use crate::{Code, Colony, Error, Output, Result};
+use crate::{Code, Colony, Error, Input, Output, Result};
 
 /// The log is folded when it outgrows both this and a share of the snapshot. Every round carries all of it.
 const LOG_FLOOR: usize = 16 << 10;
@@ -256,7 +256,7 @@ impl Replica {
     fn withdraw_calls(&mut self, colony: &mut Colony, now: u64) -> Result<()> {
         for output in self.held.extract_if(.., |output| matches!(output, Output::Call { .. })) {
             if let Output::Call { id, .. } = output {
-                colony.fail(now, id, r#"{"kind":"unavailable","message":"another instance wrote first"}"#)?;
+                colony.handle(now, Input::Withdrawn(id))?;
             }
         }
         Ok(())

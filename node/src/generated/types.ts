@@ -1,6 +1,51 @@
 // Generated from bindings/schema.json by node/scripts/generate.mjs. Do not edit.
 
 /**
+ * The result of `Knowledge.verify`.
+ */
+export interface Anchoring {
+  /**
+   * Each sentence that has content.
+   */
+  sentences: Sentence[];
+  /**
+   * For the answer as a whole.
+   */
+  support: Support;
+}
+
+/**
+ * What came back from the teacher.
+ */
+export type Answer =
+  /**
+   * A label, taken as it is.
+   */
+  | {
+      label: string;
+      failed?: never;
+      reply?: never;
+    }
+  /**
+   * No label fits the text.
+   */
+  | "no_label"
+  /**
+   * An LLM's reply to the request, from which the label is read.
+   */
+  | {
+      reply: Reply;
+    }
+  /**
+   * Why the call failed. Nothing is learned from it.
+   */
+  | {
+      failed: string;
+      label?: never;
+      reply?: never;
+    };
+
+/**
  * Something to choose. To a colony it is a swarm: a species with its models.
  *
  * Arms that share a model or a species share evidence. A bare name shares nothing.
@@ -42,6 +87,28 @@ export interface Arm {
  * An arm, or only its name.
  */
 export type ArmSpec = string | Arm;
+
+/**
+ * A question that no card covered.
+ */
+export interface BlindSpot {
+  /**
+   * How often they asked it.
+   */
+  count: number;
+  /**
+   * The domain that it was kept to.
+   */
+  domain: string | null;
+  /**
+   * As it was first asked.
+   */
+  question: string;
+  /**
+   * Who asked it.
+   */
+  user: string | null;
+}
 
 /**
  * What a colony may spend. A call starts only if the most that it could use still fits.
@@ -149,6 +216,149 @@ export interface Candidate {
    */
   uncertainty: number;
 }
+
+/**
+ * One thing that is known, and when it applies. Only an `id` or a `title` is required.
+ */
+export interface Card {
+  /**
+   * What it says. This is matched only if the card has neither `when` nor `body`.
+   */
+  answer?: string;
+  /**
+   * A passage that is matched, for a card that is a document.
+   */
+  body?: string;
+  /**
+   * Its subject group. A question may be kept to one.
+   */
+  domain?: string | null;
+  /**
+   * The host's embeddings, usually of the title and of each `when`.
+   */
+  embeddings?: number[][];
+  /**
+   * The name of a host function that gives the answer. The host runs it.
+   */
+  function?: string | null;
+  /**
+   * Unique in the deck. Left empty, it is the title.
+   */
+  id?: string;
+  /**
+   * Anything else that should travel with the card.
+   */
+  metadata?: {
+    /**
+     * Valid JSON, kept as it was written: models fill in a schema's fields in the order given.
+     *
+     * It serialises as the JSON itself, not as a string.
+     */
+    [k: string]: unknown;
+  };
+  /**
+   * Whether it answers, adds context or declines.
+   */
+  mode?: CardMode;
+  /**
+   * Phrases that rule it out, whatever its score.
+   */
+  notWhen?: string[];
+  /**
+   * Sub-points of the answer. They are not matched.
+   */
+  parts?: string[];
+  /**
+   * The limits within which the answer holds, to show with it.
+   */
+  scope?: string | null;
+  /**
+   * Where it comes from. Cards of one source share its trust.
+   */
+  source?: string | null;
+  /**
+   * Questions that measure it. They are never matched against.
+   */
+  tests?: CardTest[];
+  /**
+   * Its name, which is matched too.
+   */
+  title?: string;
+  /**
+   * The owner's label for this revision.
+   */
+  version?: string | null;
+  /**
+   * Questions and phrases that it should catch.
+   */
+  when?: string[];
+}
+
+/**
+ * A card that may fit.
+ */
+export interface CardCandidate {
+  /**
+   * Its id.
+   */
+  card: string;
+  /**
+   * How well it matches, from 0 to 1.
+   */
+  score: number;
+}
+
+/**
+ * What a card does with a question that it is accepted for.
+ */
+export type CardMode =
+  /**
+   * Answers it, with no model call.
+   */
+  | "answer"
+  /**
+   * Gives a model something to answer from.
+   */
+  | "context"
+  /**
+   * Refuses it, in the words of the card's answer.
+   */
+  | "decline";
+
+/**
+ * A question that a card should catch, or should leave. A plain string is one that it should catch.
+ */
+export type CardTest =
+  | string
+  | {
+      embedding?: number[] | null;
+      excluded?: boolean | null;
+      expect?: string | null;
+      question: string;
+    };
+
+/**
+ * What turned out to be true of a question.
+ */
+export type CardVerdict =
+  /**
+   * This card is the right one, whichever was routed to.
+   */
+  | {
+      right: string;
+      wrong?: never;
+    }
+  /**
+   * This card is wrong. Another may be right.
+   */
+  | {
+      wrong: string;
+      right?: never;
+    }
+  /**
+   * No card answers it.
+   */
+  | "no_card";
 
 /**
  * An arm to use for a task.
@@ -346,6 +556,10 @@ export interface Config {
    */
   compete?: string[] | null;
   /**
+   * How a task that names no type gets one.
+   */
+  intuition?: Recognition;
+  /**
    * Who scores an answer that nothing else can.
    */
   judges?: Judges;
@@ -387,6 +601,159 @@ export interface Config {
    * What one task may spend.
    */
   taskBudget?: TaskBudget;
+}
+
+/**
+ * One look at a text.
+ */
+export interface Contemplation {
+  /**
+   * Why the teacher's answer could not be used.
+   */
+  failure: string | null;
+  /**
+   * What the network thought before any teacher spoke.
+   */
+  guess: Guess;
+  /**
+   * The teacher's label if it answered, and else the network's.
+   */
+  label: string | null;
+  /**
+   * How the memory neurons settled.
+   */
+  signals: Signals;
+  /**
+   * The past lessons that stayed most active, strongest first.
+   */
+  similar: Similar[];
+  /**
+   * Who decided.
+   */
+  verdict: Verdict;
+}
+
+/**
+ * A name and how often it occurs.
+ */
+export interface Count {
+  /**
+   * Its lessons or texts.
+   */
+  count: number;
+  /**
+   * A label or a type.
+   */
+  name: string;
+}
+
+/**
+ * What to recall.
+ */
+export interface Cue {
+  /**
+   * The host's embedding of the text.
+   */
+  embedding?: number[] | null;
+  /**
+   * Which records to look at.
+   */
+  filter?: MemoryFilter;
+  /**
+   * The most records to return: 5.
+   * @default 5
+   */
+  k?: number;
+  /**
+   * A question, or any text.
+   */
+  text?: string;
+  /**
+   * The most tokens that their texts and speakers may come to, by estimate.
+   */
+  tokens?: number | null;
+  /**
+   * Whose memory to search.
+   */
+  user?: string | null;
+}
+
+/**
+ * What tests and feedback have established.
+ */
+export interface DeckCalibration {
+  /**
+   * Those of them that reach the threshold.
+   */
+  answered: number;
+  /**
+   * Those of the answered that were right.
+   */
+  right: number;
+  /**
+   * The confidence from which cards answer alone, or `None` while they answer only verbatim questions.
+   */
+  threshold: number | null;
+  /**
+   * The trials that it rests on.
+   */
+  trials: number;
+}
+
+/**
+ * The result of `Knowledge.check`.
+ */
+export interface DeckReport {
+  /**
+   * What is established for questions without an embedding.
+   */
+  calibration: DeckCalibration;
+  /**
+   * In the order of the cards.
+   */
+  findings: Finding[];
+  /**
+   * The worst grade of any finding.
+   */
+  grade: Grade;
+  /**
+   * Tests whose question was routed, but whose function nobody ran.
+   */
+  notRun: number;
+  /**
+   * Those that passed.
+   */
+  passed: number;
+  /**
+   * The tests that were run.
+   */
+  tests: number;
+}
+
+/**
+ * The settings of a `Knowledge`.
+ */
+export interface DeckSettings {
+  /**
+   * How many blind spots are kept: 256. At 0, none is.
+   * @default 256
+   */
+  blindSpots?: number;
+  /**
+   * The share of lone answers that must be right: 0.9. At 0, every related card answers alone.
+   * @default 0.9
+   */
+  precision?: number;
+  /**
+   * Phrases that earn a warning when a model's answer is verified.
+   */
+  risky?: string[];
+  /**
+   * Everyday phrases, each with the term that the cards use for it.
+   */
+  synonyms?: {
+    [k: string]: string;
+  };
 }
 
 /**
@@ -441,6 +808,10 @@ export type EventKind =
    * A task has its result.
    */
   | "task-end"
+  /**
+   * An untyped task was given a type.
+   */
+  | "intuition"
   /**
    * The competition has a winner.
    */
@@ -539,6 +910,20 @@ export type EventKind =
   | "ecology";
 
 /**
+ * A card that was ruled out.
+ */
+export interface Exclusion {
+  /**
+   * Its id.
+   */
+  card: string;
+  /**
+   * The `notWhen` that the question contains.
+   */
+  phrase: string;
+}
+
+/**
  * How a call failed, which decides what the colony does next.
  */
 export type FailureKind =
@@ -610,6 +995,63 @@ export interface FailureReport {
 }
 
 /**
+ * One problem of one card.
+ */
+export interface Finding {
+  /**
+   * The card's id.
+   */
+  card: string;
+  /**
+   * How bad that is.
+   */
+  grade: Grade;
+  /**
+   * The particulars, for people.
+   */
+  message: string;
+  /**
+   * What is wrong.
+   */
+  problem: Problem;
+}
+
+/**
+ * What `Intuition.forget` erases.
+ */
+export type Forget =
+  /**
+   * The lessons on these texts, in any layer.
+   */
+  | {
+      texts: string[];
+      label?: never;
+    }
+  /**
+   * A label and all its lessons, in any layer.
+   */
+  | {
+      label: string;
+      texts?: never;
+    }
+  /**
+   * All that was learned since the last consolidation.
+   */
+  | "fast"
+  /**
+   * All but the frozen layer.
+   */
+  | "unfrozen"
+  /**
+   * The types that have emerged.
+   */
+  | "types"
+  /**
+   * All but the settings.
+   */
+  | "everything";
+
+/**
  * What is left of a swarm once its task is done and scored.
  */
 export interface Fossil {
@@ -637,6 +1079,41 @@ export interface Fossil {
    * The task's type.
    */
   type: string;
+}
+
+/**
+ * The verdict on a deck.
+ */
+export type Grade =
+  /**
+   * Nothing was found.
+   */
+  | "pass"
+  /**
+   * It works, but something deserves a look.
+   */
+  | "revise"
+  /**
+   * Something does not work as written.
+   */
+  | "fail";
+
+/**
+ * What the network thinks, without asking anyone.
+ */
+export interface Guess {
+  /**
+   * The estimated probability that the label is right.
+   */
+  confidence: number;
+  /**
+   * None if nothing that it has learned bears on the text.
+   */
+  label: string | null;
+  /**
+   * Whether guesses like this one have proved right often enough for `Settings.precision`.
+   */
+  sure: boolean;
 }
 
 /**
@@ -678,6 +1155,94 @@ export interface Interval {
 }
 
 /**
+ * How an `Intuition` behaves. Every field has a default.
+ */
+export interface IntuitionSettings {
+  /**
+   * The share of sure guesses that go to the teacher all the same, to keep the gate honest: 0.02.
+   * @default 0.02
+   */
+  audit?: number;
+  /**
+   * What the labels mean, for an LLM to read.
+   */
+  instructions?: string;
+  /**
+   * The labels that an LLM may choose from, besides those taught. If there are none, it may coin its own.
+   */
+  labels?: string[];
+  /**
+   * The most types that may emerge from unlabelled texts: 64.
+   * @default 64
+   */
+  maxTypes?: number;
+  /**
+   * The cap on memory, in MiB: 128. Near it, weak synapses and the oldest lessons of the largest labels go.
+   * @default 128
+   */
+  memoryMb?: number;
+  /**
+   * The share of sure guesses that must be right: 0.95. At 1, only a text that was taught is sure.
+   * @default 0.95
+   */
+  precision?: number;
+  /**
+   * Equal seeds and equal lessons give equal answers.
+   */
+  seed?: number;
+}
+
+/**
+ * What an `Intuition` holds and how it has fared.
+ */
+export interface IntuitionStatus {
+  /**
+   * The memory in use, which stays under `Settings.memoryMb`.
+   */
+  bytes: number;
+  /**
+   * What was learned since the last consolidation.
+   */
+  fast: LayerStatus;
+  /**
+   * What was frozen.
+   */
+  frozen: LayerStatus;
+  /**
+   * The input neurons.
+   */
+  inputs: number;
+  /**
+   * The labels, oldest first, each with its number of stored lessons.
+   */
+  labels: Count[];
+  /**
+   * The stored lessons, each of which is a memory neuron.
+   */
+  lessons: number;
+  /**
+   * What was consolidated.
+   */
+  slow: LayerStatus;
+  /**
+   * How contemplations have ended.
+   */
+  tally: Tally;
+  /**
+   * The share of the teacher's labels that seem right.
+   */
+  teacherReliability: number;
+  /**
+   * The least confidence that is sure. None until the gate has seen enough to open.
+   */
+  threshold: number | null;
+  /**
+   * The types that have emerged, each with the number of texts that it has drawn.
+   */
+  types: Count[];
+}
+
+/**
  * The panel that scores answers which have no check and no expected answer.
  */
 export interface Judges {
@@ -699,6 +1264,63 @@ export interface Judges {
    * @default 3
    */
   panel?: number;
+}
+
+/**
+ * How long a record lasts, and who may change it.
+ */
+export type Layer =
+  /**
+   * Fixed rules, always in the prompt. They cannot be overwritten, outdated or forgotten one by one.
+   */
+  | "anchor"
+  /**
+   * Approved changes and history. They cannot be overwritten, and only the owner's call moves one here.
+   */
+  | "structure"
+  /**
+   * Facts, kept until they are forgotten.
+   */
+  | "knowledge"
+  /**
+   * Recent turns. They fade, and those that prove useful become knowledge.
+   */
+  | "context"
+  /**
+   * Identity and self-assessment, always in the prompt, and open to change.
+   */
+  | "self";
+
+/**
+ * The size of a layer.
+ */
+export interface LayerStatus {
+  /**
+   * Its stored lessons.
+   */
+  lessons: number;
+  /**
+   * Its weights that are not zero.
+   */
+  synapses: number;
+}
+
+/**
+ * One end of a tie between two records.
+ */
+export interface Link {
+  /**
+   * The id of the record at the other end.
+   */
+  other: string;
+  /**
+   * Whether the tie starts here.
+   */
+  outgoing: boolean;
+  /**
+   * The host's name for the tie, such as `because`.
+   */
+  relation: string;
 }
 
 /**
@@ -751,6 +1373,11 @@ export interface Mechanisms {
    */
   failover?: boolean;
   /**
+   * A task that names no type is given one.
+   * @default true
+   */
+  intuition?: boolean;
+  /**
    * A swarm that has got worse breeds a mutant.
    * @default true
    */
@@ -775,6 +1402,127 @@ export interface Mechanisms {
    * @default true
    */
   traits?: boolean;
+}
+
+/**
+ * Which of a user's records to look at. What is left out does not restrict.
+ */
+export interface MemoryFilter {
+  /**
+   * Only this episode.
+   */
+  episode?: string | null;
+  /**
+   * Outdated records too.
+   */
+  history?: boolean;
+  /**
+   * Only the versions of this fact.
+   */
+  key?: string | null;
+  /**
+   * Only these layers.
+   */
+  layers?: Layer[];
+  /**
+   * Only what was remembered at or after this time.
+   */
+  since?: number | null;
+  /**
+   * Only records with all of these tags.
+   */
+  tags?: string[];
+  /**
+   * Only what was remembered before this time.
+   */
+  until?: number | null;
+}
+
+/**
+ * Something remembered. Times are the host's, in milliseconds.
+ */
+export interface MemoryRecord {
+  /**
+   * The host's embedding of the text.
+   */
+  embedding?: number[] | null;
+  /**
+   * The conversation or document that it is part of.
+   */
+  episode?: string | null;
+  /**
+   * Unique among this user's records.
+   */
+  id: string;
+  /**
+   * From 0 to 1.
+   */
+  importance: number;
+  /**
+   * Shared by the versions of one fact.
+   */
+  key?: string | null;
+  /**
+   * When it was last remembered or used.
+   */
+  lastUsed: number;
+  /**
+   * Where it is now.
+   * @default "knowledge"
+   */
+  layer: Layer;
+  /**
+   * Its ties to other records.
+   */
+  links?: Link[];
+  /**
+   * The share of its words of content that were new to this user's memory.
+   */
+  novelty: number;
+  /**
+   * Whether a later version has replaced it.
+   */
+  outdated?: boolean;
+  /**
+   * Whether it is kept from fading.
+   */
+  protected?: boolean;
+  /**
+   * Who said it.
+   */
+  speaker?: string | null;
+  /**
+   * Labels to filter by.
+   */
+  tags?: string[];
+  /**
+   * The words.
+   */
+  text: string;
+  /**
+   * When it was remembered.
+   */
+  time: number;
+  /**
+   * How often it was recalled as a close match, or said again.
+   */
+  uses?: number;
+}
+
+/**
+ * The settings of a `Memory`.
+ */
+export interface MemorySettings {
+  /**
+   * The most unprotected context records that one user keeps: 200. The longest unused go first.
+   * @default 200
+   */
+  contextRecords?: number;
+  /**
+   * The time in which an unused context record loses half of its strength: a week.
+   * @default 604800000
+   */
+  halfLifeMs?: number;
 }
 
 /**
@@ -911,6 +1659,61 @@ export interface ModelStatus {
 }
 
 /**
+ * Something to remember. Only the text is required.
+ */
+export interface Note {
+  /**
+   * The host's embedding of the text.
+   */
+  embedding?: number[] | null;
+  /**
+   * The conversation or document that it continues. Neighbours in an episode are recalled together.
+   */
+  episode?: string | null;
+  /**
+   * Unique among this user's records; an id in use overwrites that record. Left out, one is made.
+   */
+  id?: string | null;
+  /**
+   * From 0 to 1; 0.5 if left out.
+   */
+  importance?: number | null;
+  /**
+   * What it is the current value of, such as `home town`. It outdates the last record with this key.
+   */
+  key?: string | null;
+  /**
+   * Knowledge, unless another is named.
+   * @default "knowledge"
+   */
+  layer?: Layer;
+  /**
+   * Keeps a context record from fading.
+   */
+  protected?: boolean;
+  /**
+   * The id of a record that it outdates.
+   */
+  replaces?: string | null;
+  /**
+   * Who said it. This is matched too.
+   */
+  speaker?: string | null;
+  /**
+   * Labels to filter by.
+   */
+  tags?: string[];
+  /**
+   * The words.
+   */
+  text?: string;
+  /**
+   * Whose memory it is. Notes with no user are apart from every user's.
+   */
+  user?: string | null;
+}
+
+/**
  * How a task ended. Every task that was accepted gets exactly one.
  */
 export interface Outcome {
@@ -986,6 +1789,10 @@ export interface Outcome {
    * The task's type.
    */
   type: string;
+  /**
+   * What gave it that type, if the caller named none and it is not `general`.
+   */
+  typedBy: TypedBy | null;
   /**
    * Why this swarm ran.
    */
@@ -1082,6 +1889,65 @@ export type PolicyName =
   | "paper";
 
 /**
+ * What is wrong with a card.
+ */
+export type Problem =
+  /**
+   * Fail: it has no answer, body, parts or function.
+   */
+  | "nothing_to_say"
+  /**
+   * Fail: it has nothing to be matched by.
+   */
+  | "unreachable"
+  /**
+   * Fail: its `notWhen` rules out its own `when`.
+   */
+  | "excludes_itself"
+  /**
+   * Fail: another card has the same `when`.
+   */
+  | "conflict"
+  /**
+   * Fail: one of its tests goes elsewhere.
+   */
+  | "test_missed"
+  /**
+   * Fail: it catches a test that it should leave.
+   */
+  | "test_caught"
+  /**
+   * Fail: its answer lacks what a test expects, or its function failed.
+   */
+  | "wrong_answer"
+  /**
+   * Revise: another card fits one of its `when` better than it does, or feedback has overruled one.
+   */
+  | "overlap";
+
+/**
+ * What a user asked.
+ */
+export interface Question {
+  /**
+   * Keeps the search to cards of this domain and cards of none.
+   */
+  domain?: string | null;
+  /**
+   * The host's embedding of the text, from the model that embedded the cards.
+   */
+  embedding?: number[] | null;
+  /**
+   * The words.
+   */
+  text?: string;
+  /**
+   * Who asked, so that `forget_user` can erase the question.
+   */
+  user?: string | null;
+}
+
+/**
  * The main ground for a choice.
  */
 export type Reason =
@@ -1123,6 +1989,75 @@ export type Reason =
   | "tie";
 
 /**
+ * A record that a cue brought back.
+ */
+export interface Recalled {
+  /**
+   * Whether it matched well enough for this to count as a use.
+   */
+  close: boolean;
+  /**
+   * Its id.
+   */
+  id: string;
+  /**
+   * Where it is.
+   */
+  layer: Layer;
+  /**
+   * From 0 to 1. It orders the results of one cue.
+   */
+  score: number;
+  /**
+   * Who said it.
+   */
+  speaker: string | null;
+  /**
+   * Its words.
+   */
+  text: string;
+  /**
+   * When it was remembered.
+   */
+  time: number;
+  /**
+   * What earned it most of that.
+   */
+  via: Via;
+}
+
+/**
+ * How a task that names no type gets one.
+ */
+export interface Recognition {
+  /**
+   * What those types mean, for the teacher to read.
+   */
+  instructions?: string;
+  /**
+   * The types that the teacher may choose from. If there are none, it coins its own.
+   */
+  labels?: string[];
+  /**
+   * The most types that may emerge: 64.
+   */
+  maxTypes?: number | null;
+  /**
+   * The cap on the network's memory, in MiB: 128.
+   */
+  memoryMb?: number | null;
+  /**
+   * The share of the network's lone answers that must be right: 0.95.
+   */
+  precision?: number | null;
+  /**
+   * The model that is asked for a type when the network is unsure. The tasks that it labels are kept
+   * as lessons, and so go into saved state. With no teacher, types emerge from the tasks themselves.
+   */
+  teacher?: string | null;
+}
+
+/**
  * An outcome from a log, to start from.
  */
 export interface Recorded {
@@ -1146,6 +2081,28 @@ export interface Recorded {
    * The kind of task. Empty means `general`.
    */
   type?: string;
+}
+
+/**
+ * Several looks at a text, each taking up the result of the one before.
+ */
+export interface Reflection {
+  /**
+   * The label of the last round that the teacher answered, or else of the first.
+   */
+  label: string | null;
+  /**
+   * Every round, of which there is at least one.
+   */
+  rounds: Contemplation[];
+  /**
+   * The share of rounds that ended on `label`.
+   */
+  stability: number;
+  /**
+   * Whether it stopped because a round repeated the one before.
+   */
+  stable: boolean;
 }
 
 /**
@@ -1249,6 +2206,167 @@ export interface Request {
    * Tools that the model may ask for.
    */
   tools: Tool[];
+}
+
+/**
+ * Where a question goes.
+ */
+export interface Route {
+  /**
+   * The card's [reply](super::Card::reply), if it answers or declines alone and has no function.
+   */
+  answer: string | null;
+  /**
+   * The best card that is not ruled out, in any state but `State.Reject`.
+   */
+  card: string | null;
+  /**
+   * The estimated chance that `card` is the right one.
+   */
+  confidence: number;
+  /**
+   * The host function to call, if the card answers alone and has one.
+   */
+  function: string | null;
+  /**
+   * What to do: the card's mode on accept, `Mode.Context` on defer, and otherwise nothing.
+   */
+  mode: CardMode | null;
+  /**
+   * Only `State.Accept` lets a card act alone.
+   */
+  state: RouteState;
+  /**
+   * The trace.
+   */
+  why: RouteWhy;
+}
+
+/**
+ * A route, and the words behind it.
+ */
+export interface RouteExplanation {
+  /**
+   * When two cards fit about as well: for each, words that would settle it. Ask the user, add the reply
+   * to the question and route again.
+   */
+  choices: [string, string[], ...unknown[]][];
+  /**
+   * Those of them that the best card has, grammar aside.
+   */
+  matched: string[];
+  /**
+   * The question's words as they were matched, with typos corrected and synonyms replaced.
+   */
+  readAs: string[];
+  /**
+   * As `Knowledge.peek` gives it.
+   */
+  route: Route;
+  /**
+   * Those that no card has.
+   */
+  unknown: string[];
+}
+
+/**
+ * The rule that decided a `Route`.
+ */
+export type RouteReason =
+  /**
+   * Accept: the owner wrote this very question on the card, or feedback confirmed it.
+   */
+  | "verbatim"
+  /**
+   * Accept: answers at this confidence have been right often enough.
+   */
+  | "established"
+  /**
+   * Reject: a `notWhen` is in the question.
+   */
+  | "excluded"
+  /**
+   * Defer: two cards fit about as well.
+   */
+  | "ambiguous"
+  /**
+   * Defer: tests and feedback have not yet established the precision at any confidence.
+   */
+  | "uncalibrated"
+  /**
+   * Defer: the confidence is below the threshold.
+   */
+  | "below_threshold"
+  /**
+   * Defer: the card or its source has been wrong too often of late.
+   */
+  | "low_trust"
+  /**
+   * Defer: the question is too long to be read whole.
+   */
+  | "too_long"
+  /**
+   * Blind spot: no card shares anything with the question.
+   */
+  | "no_candidate"
+  /**
+   * Blind spot: only grammar, or too little else, matched.
+   */
+  | "weak_match"
+  /**
+   * Blind spot: three or more words in a row are on no card.
+   */
+  | "unknown_words"
+  /**
+   * Blind spot: the question meets conditions by which two cards rule each other out.
+   */
+  | "contradiction"
+  /**
+   * Blind spot: feedback said that no card answers this question, or one very like it.
+   */
+  | "uncovered";
+
+/**
+ * How a question was routed.
+ */
+export type RouteState =
+  /**
+   * The card applies, with established precision: act on its mode.
+   */
+  | "accept"
+  /**
+   * The card that fits best rules the question out, and no other fits.
+   */
+  | "reject"
+  /**
+   * Cards are related, but none may act alone: give them to a model, or ask the user.
+   */
+  | "defer"
+  /**
+   * No card covers the question.
+   */
+  | "blind_spot";
+
+/**
+ * What a `Route` was decided from.
+ */
+export interface RouteWhy {
+  /**
+   * The best three cards, best first.
+   */
+  candidates: CardCandidate[];
+  /**
+   * Related cards that were ruled out.
+   */
+  excluded: Exclusion[];
+  /**
+   * The rule that applied.
+   */
+  reason: RouteReason;
+  /**
+   * The confidence from which cards answer alone, once there is one.
+   */
+  threshold: number | null;
 }
 
 /**
@@ -1366,13 +2484,31 @@ export type Scorer =
    */
   | "schema"
   /**
-   * Feedback given afterwards.
-   */
-  | "feedback"
-  /**
    * Agreement with the baseline, in a shadow run.
    */
   | "agreement";
+
+/**
+ * One sentence of an answer.
+ */
+export interface Sentence {
+  /**
+   * The card that it is anchored in, if any.
+   */
+  card: string | null;
+  /**
+   * The share of its words of content that the nearest card has.
+   */
+  overlap: number;
+  /**
+   * As the model wrote it.
+   */
+  text: string;
+  /**
+   * A risky phrase, an exclusion, a number that the card lacks, or a negation that it lacks.
+   */
+  warnings: string[];
+}
 
 /**
  * A run whose answer nobody is given. Score it as you score the choice, or by
@@ -1415,6 +2551,50 @@ export type Shape =
    * Climbs from cheap models to dear ones.
    */
   | "cascade";
+
+/**
+ * How the memory neurons settled on a text, over five trials.
+ */
+export interface Signals {
+  /**
+   * The entropy of the labels' shares: 0 when one has all, 1 when every winner has another.
+   */
+  competition: number;
+  /**
+   * That label's share of the activity, in 0..1.
+   */
+  concentration: number;
+  /**
+   * The label whose winners were the most active. None if the text evoked nothing.
+   */
+  dominant: string | null;
+  /**
+   * The cosine between the text and the closest lesson, in 0..1.
+   */
+  familiarity: number;
+  /**
+   * The share of trials that ended with the dominant label ahead.
+   */
+  stability: number;
+}
+
+/**
+ * A past lesson that a text brings to mind.
+ */
+export interface Similar {
+  /**
+   * Its mean activation once settled, in 0..1.
+   */
+  activation: number;
+  /**
+   * Its label.
+   */
+  label: string;
+  /**
+   * What is kept of its text.
+   */
+  text: string;
+}
 
 /**
  * Who wrote a message.
@@ -1617,6 +2797,62 @@ export type StopIf =
   | "passed";
 
 /**
+ * Who is trusted.
+ */
+export type Subject =
+  /**
+   * A card, by its id.
+   */
+  | "card"
+  /**
+   * All the cards with one `source`.
+   */
+  | "source"
+  /**
+   * A model, by its name.
+   */
+  | "model";
+
+/**
+ * How much of an answer the cards cover. This is support by topic: shared words cannot establish truth.
+ */
+export type Support =
+  /**
+   * Every sentence, with no warning.
+   */
+  | "anchored"
+  /**
+   * Some of it.
+   */
+  | "partial"
+  /**
+   * None of it.
+   */
+  | "unverified";
+
+/**
+ * Contemplations by their `Verdict`.
+ */
+export interface Tally {
+  /**
+   * The teacher gave the network's label.
+   */
+  agreed: number;
+  /**
+   * Answered without the teacher.
+   */
+  alone: number;
+  /**
+   * The teacher gave another label, or said that none fits.
+   */
+  disagreed: number;
+  /**
+   * The network was unsure and no teacher answered.
+   */
+  unsure: number;
+}
+
+/**
  * A piece of work. Only `text` is needed.
  */
 export interface Task {
@@ -1789,6 +3025,40 @@ export interface Trails {
 }
 
 /**
+ * The standing of a card, source or model, from its last 30 outcomes.
+ */
+export interface Trust {
+  /**
+   * Whether, of 30 outcomes, 95% were sound and 95% left a gap below 0.1.
+   */
+  full: boolean;
+  /**
+   * The latest gap score, from 0 up. Lower is better.
+   */
+  gap: number;
+  /**
+   * Whether trust is so low, or the gap so wide, that its answers are only context.
+   */
+  low: boolean;
+  /**
+   * Its id or name.
+   */
+  name: string;
+  /**
+   * The outcomes counted.
+   */
+  rounds: number;
+  /**
+   * What kind of thing it is.
+   */
+  subject: Subject;
+  /**
+   * Their mean quality, drawn towards 0.9 while they are few.
+   */
+  trust: number;
+}
+
+/**
  * The tasks of one type.
  */
 export interface TypeReport {
@@ -1821,6 +3091,23 @@ export interface TypeReport {
 }
 
 /**
+ * What gave an untyped task its type.
+ */
+export type TypedBy =
+  /**
+   * The network, from its lessons.
+   */
+  | "network"
+  /**
+   * The teacher model.
+   */
+  | "teacher"
+  /**
+   * Its likeness to other unlabelled tasks.
+   */
+  | "emergence";
+
+/**
  * The tokens that a provider counted. What it leaves out is estimated, and marked so.
  */
 export interface Usage {
@@ -1841,6 +3128,48 @@ export interface Usage {
    */
   outputTokens?: number | null;
 }
+
+/**
+ * How a contemplation ended.
+ */
+export type Verdict =
+  /**
+   * The network was sure, and answered alone.
+   */
+  | "alone"
+  /**
+   * The teacher gave the network's label.
+   */
+  | "agreed"
+  /**
+   * The teacher gave another label, or said that none fits.
+   */
+  | "disagreed"
+  /**
+   * The network was unsure and no teacher answered. The label is its best guess.
+   */
+  | "unsure";
+
+/**
+ * How a record was reached.
+ */
+export type Via =
+  /**
+   * It matches the cue.
+   */
+  | "match"
+  /**
+   * It is the current version of a fact whose earlier version matches.
+   */
+  | "revision"
+  /**
+   * It stands near a match in an episode.
+   */
+  | "neighbour"
+  /**
+   * It is linked to a match.
+   */
+  | "link";
 
 /**
  * Why an arm was chosen.
