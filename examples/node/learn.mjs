@@ -24,8 +24,10 @@ for (let n = 0; n < 100; n++) {
   await colony.run(`${n} + 7`, { type: "sum", expected: String(n + 7) });
   await colony.run(`${n} * 7`, { type: "product", expected: String(n * 7) });
 }
-for (const { type, champion } of (await colony.report()).types) console.log(`${type}: ${champion}`);
+for (const { type, arms } of (await colony.report()).types) {
+  console.log(`${type}: mostly ${arms.small > 50 ? "small" : "large"}`);
+}
 
 // It prints:
-// product: large
-// sum: small
+// product: mostly large
+// sum: mostly small

@@ -9,7 +9,7 @@ for (let turn = 0; turn < 100; turn++) {
   const choice = router.choose({ type: "lookup" });
   router.feedback(choice.id, outcomes[choice.arm]);
 }
-console.log(router.report().types[0].champion);
+console.log(router.choose({ type: "lookup" }).arm);
 
 // It prints:
 // search

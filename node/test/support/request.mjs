@@ -23,7 +23,9 @@ const colony = new Colony({
   ...settings,
 });
 
-const results = await Promise.all(runs.map((options) => colony.answer("Name yourself.", options)));
+const results = await Promise.all(
+  runs.map((options) => colony.answer("Name yourself.", { type: "name", ...options })),
+);
 const counted = feedback && (await colony.feedback(feedback, 1).catch((error) => error.code));
 await colony.settled();
 // As a serverless host does, with no time for anything that was left running.
