@@ -30,15 +30,7 @@ function run(program, ...args) {
 
 /** Builds a crate, and returns the path of its library. */
 function cargo(crate, ...args) {
-  const log = run(
-    "cargo",
-    "build",
-    "--locked",
-    "-p",
-    crate,
-    "--message-format=json-render-diagnostics",
-    ...args,
-  );
+  const log = run("cargo", "build", "-p", crate, "--message-format=json-render-diagnostics", ...args);
   const messages = log
     .trim()
     .split("\n")
@@ -74,7 +66,7 @@ function wasm(name) {
     `--features=${MODULES[name][1]}`,
   ];
   const [module, glue] = [cargo("holobiont-wasm", ...options), `wasm/dist/glue/${name}`];
-  run("cargo", "run", "--locked", "-q", "-p", "holobiont-wasm-bindgen", "--", module, glue);
+  run("cargo", "run", "-q", "-p", "holobiont-wasm-bindgen", "--", module, glue);
   copyFileSync(`${glue}/holobiont_wasm_bg.wasm`, `wasm/dist/${name}.wasm`);
 }
 
