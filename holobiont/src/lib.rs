@@ -12,7 +12,7 @@ pub use holobiont_core as core;
 pub use holobiont_core::{
     Budget, CallRecord, Code, Config, Error, Failure, FailureKind, Fossil, Id, Json, Judges, Mechanisms, Message,
     Mode, Model, ModelStatus, Outcome, Period, Phase, Reply, Request, Result, Scorer, Speaker, Species, Spend,
-    Stage, Status, Stop, StopIf, Task, TaskBudget, Text, Tool, ToolCall, Usage, competition, limits, trace,
+    Stage, Status, Stop, StopIf, Task, TaskBudget, Text, Tool, ToolCall, Usage, competition, intuition, limits, trace,
 };
 pub use colony::{Answer, BoxError, Builder, Colony, Events, Job, Piece, Run};
 pub use provider::Provider;

@@ -21,7 +21,7 @@ const BATCH: usize = 1024;
 
 pub(super) type Inbox = UnboundedSender<Command>;
 
-pub(super) type Read = Box<dyn FnOnce(&Core) + Send>;
+pub(super) type Read = Box<dyn FnOnce(&mut Core) + Send>;
 /// Is given the colony, or why it may not be changed.
 type Change = Box<dyn FnOnce(Result<(&mut Core, &mut Providers)>) -> Receipt + Send>;
 /// Is told whether a change was saved.

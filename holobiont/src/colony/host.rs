@@ -49,7 +49,7 @@ impl Host {
     }
 
     /// Answers those who waited for the step to end.
-    pub(super) fn acknowledge(&mut self, core: &Core, saved: &Result<()>) {
+    pub(super) fn acknowledge(&mut self, core: &mut Core, saved: &Result<()>) {
         self.receipts.drain(..).for_each(|receipt| receipt(saved.clone()));
         self.reads.drain(..).for_each(|read| read(core));
     }

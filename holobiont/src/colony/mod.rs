@@ -1,9 +1,11 @@
 //! The core's state machine on tokio. Nothing here decides anything: it carries inputs in and work out.
 
 mod builder;
+mod contemplation;
 mod driver;
 mod events;
 mod host;
+mod intuition;
 mod job;
 mod run;
 mod work;
@@ -101,32 +103,32 @@ impl Colony {
 
     /// The tasks that are kept under a key, finished or not. Run one again to go on with it.
     pub async fn resumable(&self) -> Result<Vec<Task>> {
-        self.inspect_latest(|core| core.resumable().cloned().collect()).await
+        self.read_latest(|core| core.resumable().cloned().collect()).await
     }
 
     /// How things stand.
     pub async fn status(&self) -> Result<Status> {
-        self.inspect_latest(Core::status).await
+        self.read_latest(|core| core.status()).await
     }
 
     /// What has been served, and how that compares with the baseline.
     pub async fn report(&self) -> Result<Report> {
-        self.inspect_latest(Core::report).await
+        self.read_latest(|core| core.report()).await
     }
 
     /// The trails at the three scales.
     pub async fn trails(&self) -> Result<Trails> {
-        self.inspect_latest(Core::trails).await
+        self.read_latest(|core| core.trails()).await
     }
 
     /// The latest fossils, oldest first.
     pub async fn fossils(&self) -> Result<Vec<Fossil>> {
-        self.inspect_latest(|core| core.fossils().cloned().collect()).await
+        self.read_latest(|core| core.fossils().cloned().collect()).await
     }
 
     /// Writes the state to a file for [`Builder::load`]. A crash leaves the old file or the new one.
     pub async fn save(&self, path: impl Into<PathBuf>) -> Result<()> {
-        let (path, bytes) = (path.into(), self.inspect_latest(Core::save).await?);
+        let (path, bytes) = (path.into(), self.read_latest(|core| core.save()).await?);
         blocking(move || holobiont_store::save_file(path, &bytes)).await?
     }
 
@@ -135,12 +137,7 @@ impl Colony {
         &self,
         read: impl FnOnce(&Core) -> T + Send + 'static,
     ) -> Result<T> {
-        let (sender, receiver) = oneshot::channel();
-        self.send(Command::Read(Box::new(move |core| {
-            let _ = sender.send(catch_unwind(AssertUnwindSafe(|| read(core))));
-        })));
-        // A panic is the caller's own, so it goes on there.
-        Ok(receiver.await.map_err(|_| gone())?.unwrap_or_else(|payload| panic::resume_unwind(payload)))
+        self.read(|core| read(core)).await
     }
 
     /// Every event from now until shutdown. They are kept until they are read, so read them or drop this.
@@ -165,9 +162,22 @@ impl Colony {
     }
 
     /// Reads after catching up with the other processes on the state file.
-    async fn inspect_latest<T: Send + 'static>(&self, read: fn(&Core) -> T) -> Result<T> {
+    async fn read_latest<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&mut Core) -> T + Send + 'static,
+    ) -> Result<T> {
         self.send(Command::Input(Input::Tick));
-        self.inspect(read).await
+        self.read(read).await
+    }
+
+    /// The core is lent mutably only because it builds its network on first use.
+    async fn read<T: Send + 'static>(&self, read: impl FnOnce(&mut Core) -> T + Send + 'static) -> Result<T> {
+        let (sender, receiver) = oneshot::channel();
+        self.send(Command::Read(Box::new(move |core| {
+            let _ = sender.send(catch_unwind(AssertUnwindSafe(|| read(core))));
+        })));
+        // A panic is the caller's own, so it goes on there.
+        Ok(receiver.await.map_err(|_| gone())?.unwrap_or_else(|payload| panic::resume_unwind(payload)))
     }
 
     fn apply<F>(&self, change: F) -> impl Future<Output = Result<()>> + use<F>

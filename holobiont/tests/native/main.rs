@@ -1,5 +1,7 @@
 //! The native library and the command, tested as their users meet them.
 
 mod colony;
+mod command;
+mod eval;
 mod mock;
 mod provider;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use futures_util::future::join_all;
 use holobiont::competition::Recorded;
+use holobiont::intuition::Forget;
 use holobiont::provider::Protocol::Anthropic;
 use holobiont::trace::Kind;
 use holobiont::{Code, Colony, Model, Provider, Reply, Run};
@@ -125,11 +126,24 @@ async fn a_frozen_colony_serves_what_a_warm_start_taught_it() {
 }
 
 #[tokio::test]
-async fn a_task_waits_out_the_queens_succession() {
-    let mock = Mock::start(|_| Script::text("ok"));
-    let colony = colony(config(&["m"]), &mock).await;
+async fn no_task_starts_while_the_queen_is_dead() {
+    let colony = colony(config(&["m"]), &Mock::start(|_| Script::hang())).await;
     colony.kill_queen().await.unwrap();
-    assert_eq!(colony.status().await.unwrap().queen, None);
-    assert_eq!(colony.run("Hi").await.unwrap().answer.as_deref(), Some("ok"));
-    assert_eq!(colony.status().await.unwrap().successions, 1);
+    let _waiting = colony.run("Hi");
+    let status = colony.status().await.unwrap();
+    assert_eq!((status.queen, status.queued, status.running), (None, 1, 0));
+}
+
+#[tokio::test]
+async fn a_type_is_taught_guessed_and_forgotten() {
+    let colony = colony(config(&["m"]), &Mock::start(|_| Script::hang())).await;
+    let untaught = colony.intuition_status().await.unwrap();
+    colony.teach("my card was declined", "payments").await.unwrap();
+    colony.teach("where is my parcel", "shipping").await.unwrap();
+    colony.consolidate().await.unwrap();
+    let guess = async || colony.guess("the card was declined").await.unwrap().label;
+    assert_eq!(guess().await.as_deref(), Some("payments"));
+    assert_ne!(colony.intuition_status().await.unwrap(), untaught);
+    assert_eq!(colony.forget(Forget::Label("payments".into())).await, Ok(1));
+    assert_ne!(guess().await.as_deref(), Some("payments"));
 }
