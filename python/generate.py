@@ -72,13 +72,16 @@ def module(name: str, summary: str, types: dict[str, Any], style: str) -> str:
 
 def modules() -> dict[str, str]:
     types = definitions()
+    records = reachable(types, RETURNED)
+    for name, record in records.items():
+        # A field that the JSON leaves out is empty, and `_display.record` fills it in.
+        if "properties" in record:
+            records[name] = record | {"required": list(record["properties"])}
     given = "--output-model-type typing.TypedDict --no-use-closed-typed-dict --use-total-false-for-typed-dict"
     returned = "--output-model-type dataclasses.dataclass --frozen-dataclasses --strict-nullable"
     return {
         "inputs.py": module("inputs.py", "The dicts that Holobiont takes.", reachable(types, GIVEN), given),
-        "records.py": module(
-            "records.py", "What Holobiont gives back.", reachable(types, RETURNED), returned
-        ),
+        "records.py": module("records.py", "What Holobiont gives back.", records, returned),
     }
 
 

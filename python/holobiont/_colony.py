@@ -87,7 +87,7 @@ class Colony(Learner):
         judges: Sequence[str] | inputs.Judges = (),
         **settings: Unpack[inputs.ColonySettings],
     ) -> Self:
-        """The colony that `save` wrote. The file holds what was learned and spent: give the settings again."""
+        """The colony that `save` wrote. The file holds no settings, so give them again."""
         return cls.from_bytes(read_state(path), models, check=check, judges=judges, **settings)
 
     @classmethod
@@ -213,7 +213,7 @@ class Colony(Learner):
         return dict(self._models)
 
     def set_models(self, models: Models) -> None:
-        """Makes these the models. What was learned of one is kept under its name, even while it is left out."""
+        """Makes these the models. What was learned of one is kept under its name, even while it is out."""
         listed = _as_models(models)
         change = encode({"set_models": _describe(listed)}, "invalid_config")
 
@@ -235,7 +235,7 @@ class Colony(Learner):
         return list(self._get("Fossil", "fossils"))
 
     def teach(self, text: str, type: str) -> None:
-        """Teaches the type of a text to the network that types untyped tasks. The text goes into saved state."""
+        """Teaches the type of a text to the network that types untyped tasks. The text is saved with it."""
         self._do("teach", (text, type))
 
     def guess(self, text: str) -> Guess:
@@ -290,11 +290,16 @@ class Colony(Learner):
     def cancel_all(self) -> None:
         """Cancels every task that is running or waiting."""
         driver = self._driver
+
+        def cancel() -> None:
+            for task in list(driver.runs):
+                driver.native.cancel(task)
+
         # All in one step, so that no waiting task starts in the place of a cancelled one.
-        driver.ask(lambda: [driver.native.cancel(task) for task in list(driver.runs)])
+        driver.ask(cancel)
 
     def close(self) -> None:
-        """Waits for tasks that are still running, then compacts the state file. Nothing is lost without it."""
+        """Waits for running tasks, then compacts the state file. Nothing is lost without it."""
         while runs := self._driver.ask(lambda: list(self._driver.runs.values())):
             for run in runs:
                 # Their callbacks cannot run while their loop is blocked here, or has stopped.

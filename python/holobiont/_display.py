@@ -101,15 +101,17 @@ def record(name: str, data: Any) -> Any:
 
 
 def _build(hint: Any, data: Any) -> Any:
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if data is None and (origin or hint) in (list, dict, bool, int, float, str):
+        return (origin or hint)()
     if not isinstance(data, dict | list):
         return data
-    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if origin in (typing.Union, types.UnionType):
         return _build(arguments[0], data)
     if origin is list:
         return [_build(arguments[0], item) for item in data]
     if isinstance(data, dict) and hasattr(hint, "__dataclass_fields__"):
-        fields = {name: _build(field, data[name]) for name, field in _fields(hint).items() if name in data}
+        fields = {name: _build(field, data.get(name)) for name, field in _fields(hint).items()}
         return READABLE.get(hint, hint)(**fields)
     return data
 

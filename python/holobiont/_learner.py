@@ -64,5 +64,5 @@ class Learner(Saved):
         self._do("freeze", frozen)
 
     def warm_start(self, outcomes: Iterable[Recorded]) -> None:
-        """Learns from earlier outcomes, given as dicts or a data frame. If one is refused, none is learned."""
+        """Learns from earlier outcomes, as dicts or a data frame. If one is refused, none is learned."""
         self._do("warm_start", rows(outcomes))

@@ -117,7 +117,7 @@ class Model:
         extra: Mapping[str, Any] | None = None,
         **settings: Unpack[ModelSettings],
     ) -> Model:
-        """A model behind an `OpenAI` or `AsyncOpenAI` client. `extra` joins the body of each request."""
+        """A model behind an `OpenAI` or `AsyncOpenAI` client. `extra` joins each request's body."""
         from ._adapters.openai import OpenAI
 
         return OpenAI(client, model, extra or {}).as_model(settings)
@@ -130,7 +130,7 @@ class Model:
         extra: Mapping[str, Any] | None = None,
         **settings: Unpack[ModelSettings],
     ) -> Model:
-        """A model behind an `Anthropic` or `AsyncAnthropic` client. `extra` joins the body of each request."""
+        """A model behind an `Anthropic` or `AsyncAnthropic` client. `extra` joins each request's body."""
         from ._adapters.anthropic import Anthropic
 
         return Anthropic(client, model, extra or {}).as_model(settings)

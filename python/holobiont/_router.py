@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Router(_native.Router, Learner):
     """Learns which arm to choose for each kind of task: `choose`, make the call yourself, then `feedback`.
 
-    With `cost_weight` it maximises quality - cost_weight * cost / cost_scale. It is safe to share among threads.
+    With `cost_weight` it maximises quality - cost_weight * cost / cost_scale. Threads may share it.
     """
 
     def __new__(cls, arms: Iterable[str | Arm], *, seed: int = 0, **routing: Unpack[Routing]) -> Self:

@@ -24,7 +24,7 @@ JSON_TYPES = {
 class Tool:
     """A sync or async function for a model to call. It needs wrapping only to change what the model reads.
 
-    What it returns goes to the model as text or JSON. So does an exception, so that the model can correct itself.
+    What it returns goes to the model as text or JSON. So does an exception.
     """
 
     def __init__(
@@ -39,7 +39,7 @@ class Tool:
         import inspect
 
         self.is_async = is_async(function, "a tool")
-        self.name: str = name or getattr(function, "__name__", "")
+        self.name = name or str(getattr(function, "__name__", ""))
         if self.name in ("", "<lambda>"):
             raise for_code("invalid_task", "this tool has no name: give it as `Tool(function, name=...)`")
         self.description = description or inspect.getdoc(function) or ""
@@ -49,7 +49,7 @@ class Tool:
         if parameters is None:
             import pydantic
 
-            parameters = pydantic.TypeAdapter(function).json_schema()
+            parameters = pydantic.TypeAdapter(typing.cast(Any, function)).json_schema()
             self.function = pydantic.validate_call(function)
         self.parameters = parameters
 

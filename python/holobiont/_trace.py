@@ -14,7 +14,7 @@ Listener: TypeAlias = Callable[[dict[str, Any]], object]
 class Trace(list[dict[str, Any]]):
     """A list that fills with a colony's events until it is stopped. `pandas.DataFrame(trace)` loads it.
 
-    Each has `seq`, `ts`, `task` and `kind`, and the fields of its kind. None holds a task's or a reply's text.
+    Each has `seq`, `ts`, `task` and `kind`, and the fields of its kind. None holds any user's text.
     """
 
     def __init__(self, listen: Callable[[Listener], Callable[[], None]]) -> None:

@@ -34,6 +34,17 @@ class ModelSettings(TypedDict, total=False):
     """How long one call may take."""
 
 
+class QuestionOptions(TypedDict, total=False):
+    """A question's keyword arguments."""
+
+    domain: str | None
+    """Keeps the search to cards of this domain and cards of none."""
+    embedding: list[float] | None
+    """The host's embedding of the text, from the model that embedded the cards."""
+    user: str | None
+    """Who asked, so that `forget_user` can erase the question."""
+
+
 class Judges(TypedDict, total=False):
     """The panel that scores answers which have no check and no expected answer."""
 
@@ -93,6 +104,51 @@ Stop: TypeAlias = Literal["end", "length", "tool_calls", "refusal"]
 """Why a model stopped writing."""
 
 
+class IntuitionSettings(TypedDict, total=False):
+    """How an `Intuition` behaves. Every field has a default."""
+
+    audit: float
+    """The share of sure guesses that go to the teacher all the same, to keep the gate honest: 0.02."""
+    instructions: str
+    """What the labels mean, for an LLM to read."""
+    labels: list[str]
+    """The labels that an LLM may choose from, besides those taught. If there are none, it may coin its own."""
+    max_types: int
+    """The most types that may emerge from unlabelled texts: 64."""
+    memory_mb: int
+    """The cap on memory, in MiB: 128. Near it, weak synapses and the oldest lessons of the largest labels go."""
+    precision: float
+    """The share of sure guesses that must be right: 0.95. At 1, only a text that was taught is sure."""
+    seed: int
+    """Equal seeds and equal lessons give equal answers."""
+
+
+class DeckSettings(TypedDict, total=False):
+    """The settings of a `Knowledge`."""
+
+    blind_spots: int
+    """How many blind spots are kept: 256. At 0, none is."""
+    precision: float
+    """The share of lone answers that must be right: 0.9. At 0, every related card answers alone."""
+    risky: list[str]
+    """Phrases that earn a warning when a model's answer is verified."""
+    synonyms: dict[str, str]
+    """Everyday phrases, each with the term that the cards use for it."""
+
+
+class MemorySettings(TypedDict, total=False):
+    """The settings of a `Memory`."""
+
+    context_records: int
+    """The most unprotected context records that one user keeps: 200. The longest unused go first."""
+    half_life_ms: int
+    """The time in which an unused context record loses half of its strength: a week."""
+
+
+Subject: TypeAlias = Literal["card", "source", "model"]
+"""Who is trusted."""
+
+
 class Mechanisms(TypedDict, total=False):
     """The colony's mechanisms, all on by default. Budgets, deadlines and limits have no switch."""
 
@@ -114,6 +170,8 @@ class Mechanisms(TypedDict, total=False):
     """A deterministic model is not given a task again that it has just failed."""
     failover: bool
     """Another model stands in for one that fails."""
+    intuition: bool
+    """A task that names no type is given one."""
     mutation: bool
     """A swarm that has got worse breeds a mutant."""
     mutualism: bool
@@ -130,6 +188,26 @@ PolicyName: TypeAlias = Literal["adaptive", "paper"]
 """The rule by which arms are chosen."""
 
 
+class Recognition(TypedDict, total=False):
+    """How a task that names no type gets one."""
+
+    instructions: str
+    """What those types mean, for the teacher to read."""
+    labels: list[str]
+    """The types that the teacher may choose from. If there are none, it coins its own."""
+    max_types: int | None
+    """The most types that may emerge: 64."""
+    memory_mb: int | None
+    """The cap on the network's memory, in MiB: 128."""
+    precision: float | None
+    """The share of the network's lone answers that must be right: 0.95."""
+    teacher: str | None
+    """
+    The model that is asked for a type when the network is unsure. The tasks that it labels are kept
+    as lessons, and so go into saved state. With no teacher, types emerge from the tasks themselves.
+    """
+
+
 class TaskBudget(TypedDict, total=False):
     """What one task may spend, judges and shadow runs included. A cap left out has its default."""
 
@@ -143,6 +221,29 @@ class TaskBudget(TypedDict, total=False):
     """Input and output tokens together: 2 million."""
     tool_rounds: int | None
     """Times that the model may ask for tools: 8."""
+
+
+Layer: TypeAlias = Literal["anchor", "structure", "knowledge", "context", "self"]
+"""How long a record lasts, and who may change it."""
+
+
+class MemoryFilter(TypedDict, total=False):
+    """Which of a user's records to look at. What is left out does not restrict."""
+
+    episode: str | None
+    """Only this episode."""
+    history: bool
+    """Outdated records too."""
+    key: str | None
+    """Only the versions of this fact."""
+    layers: list[Layer]
+    """Only these layers."""
+    since: int | None
+    """Only what was remembered at or after this time."""
+    tags: list[str]
+    """Only records with all of these tags."""
+    until: int | None
+    """Only what was remembered before this time."""
 
 
 class Tool(TypedDict, total=False):
@@ -170,6 +271,23 @@ class Shape2(TypedDict, total=False):
 
 Shape: TypeAlias = Literal["single"] | Shape1 | Shape2 | Literal["cascade"]
 """How an arm spends its calls."""
+
+
+CardMode: TypeAlias = Literal["answer", "context", "decline"]
+"""What a card does with a question that it is accepted for."""
+
+
+class CardTest1(TypedDict, total=False):
+    """A question that a card should catch, or should leave. A plain string is one that it should catch."""
+
+    embedding: list[float] | None
+    excluded: bool | None
+    expect: str | None
+    question: Required[str]
+
+
+CardTest: TypeAlias = str | CardTest1
+"""A question that a card should catch, or should leave. A plain string is one that it should catch."""
 
 
 Period: TypeAlias = Literal["total", "day", "month"]
@@ -223,6 +341,46 @@ StopIf: TypeAlias = Literal["agreed", "passed"]
 """When a species may end early."""
 
 
+class NoteOptions(TypedDict, total=False):
+    """A note's keyword arguments."""
+
+    embedding: list[float] | None
+    """The host's embedding of the text."""
+    episode: str | None
+    """The conversation or document that it continues. Neighbours in an episode are recalled together."""
+    id: str | None
+    """Unique among this user's records; an id in use overwrites that record. Left out, one is made."""
+    importance: float | None
+    """From 0 to 1; 0.5 if left out."""
+    key: str | None
+    """What it is the current value of, such as `home town`. It outdates the last record with this key."""
+    layer: Layer
+    """Knowledge, unless another is named."""
+    protected: bool
+    """Keeps a context record from fading."""
+    replaces: str | None
+    """The id of a record that it outdates."""
+    speaker: str | None
+    """Who said it. This is matched too."""
+    tags: list[str]
+    """Labels to filter by."""
+    user: str | None
+    """Whose memory it is. Notes with no user are apart from every user's."""
+
+
+class CueOptions(TypedDict, total=False):
+    """A cue's keyword arguments."""
+
+    embedding: list[float] | None
+    """The host's embedding of the text."""
+    filter: MemoryFilter
+    """Which records to look at."""
+    tokens: int | None
+    """The most tokens that their texts and speakers may come to, by estimate."""
+    user: str | None
+    """Whose memory to search."""
+
+
 class Arm(TypedDict, total=False):
     """
     Something to choose. To a colony it is a swarm: a species with its models.
@@ -247,6 +405,43 @@ class Arm(TypedDict, total=False):
     """How it spends its calls."""
     species: str | None
     """The strategy that it follows."""
+
+
+class Card(TypedDict, total=False):
+    """One thing that is known, and when it applies. Only an `id` or a `title` is required."""
+
+    answer: str
+    """What it says. This is matched only if the card has neither `when` nor `body`."""
+    body: str
+    """A passage that is matched, for a card that is a document."""
+    domain: str | None
+    """Its subject group. A question may be kept to one."""
+    embeddings: list[list[float]]
+    """The host's embeddings, usually of the title and of each `when`."""
+    function: str | None
+    """The name of a host function that gives the answer. The host runs it."""
+    id: str
+    """Unique in the deck. Left empty, it is the title."""
+    metadata: dict[str, Any]
+    """Anything else that should travel with the card."""
+    mode: CardMode
+    """Whether it answers, adds context or declines."""
+    not_when: list[str]
+    """Phrases that rule it out, whatever its score."""
+    parts: list[str]
+    """Sub-points of the answer. They are not matched."""
+    scope: str | None
+    """The limits within which the answer holds, to show with it."""
+    source: str | None
+    """Where it comes from. Cards of one source share its trust."""
+    tests: list[CardTest]
+    """Questions that measure it. They are never matched against."""
+    title: str
+    """Its name, which is matched too."""
+    version: str | None
+    """The owner's label for this revision."""
+    when: list[str]
+    """Questions and phrases that it should catch."""
 
 
 class Budget(TypedDict, total=False):
@@ -446,6 +641,8 @@ class ColonySettings(TypedDict, total=False):
     """What the colony may spend. By default there is no cap."""
     compete: list[str] | None
     """The species that compete. Left out, all do; a task can still name any."""
+    intuition: Recognition
+    """How a task that names no type gets one."""
     max_tasks: int
     """How many tasks may be running or waiting at once; one more is refused."""
     mechanisms: Mechanisms

@@ -8,19 +8,6 @@ from typing import Literal, TypeAlias
 
 
 @dataclass(frozen=True)
-class Shadow:
-    """
-    A run whose answer nobody is given. Score it as you score the choice, or by
-    `agreement`.
-    """
-
-    arm: str
-    """The arm's name."""
-    id: str
-    """What to give feedback on."""
-
-
-@dataclass(frozen=True)
 class Fossil:
     """What is left of a swarm once its task is done and scored."""
 
@@ -38,8 +25,39 @@ class Fossil:
     """The task's type."""
 
 
+@dataclass(frozen=True)
+class BlindSpot:
+    """A question that no card covered."""
+
+    count: int
+    """How often they asked it."""
+    domain: str | None
+    """The domain that it was kept to."""
+    question: str
+    """As it was first asked."""
+    user: str | None
+    """Who asked it."""
+
+
 Scorer: TypeAlias = Literal["check", "expected", "judges", "schema", "agreement"]
 """What gave an answer its quality."""
+
+
+TypedBy: TypeAlias = Literal["network", "teacher", "emergence"]
+"""What gave an untyped task its type."""
+
+
+@dataclass(frozen=True)
+class Shadow:
+    """
+    A run whose answer nobody is given. Score it as you score the choice, or by
+    `agreement`.
+    """
+
+    arm: str
+    """The arm's name."""
+    id: str
+    """What to give feedback on."""
 
 
 Phase: TypeAlias = Literal["nomadic", "statary"]
@@ -74,6 +92,100 @@ class TypeReport:
     """How many have an outcome."""
     type: str
     """The type."""
+
+
+@dataclass(frozen=True)
+class Count:
+    """A name and how often it occurs."""
+
+    count: int
+    """Its lessons or texts."""
+    name: str
+    """A label or a type."""
+
+
+@dataclass(frozen=True)
+class LayerStatus:
+    """The size of a layer."""
+
+    lessons: int
+    """Its stored lessons."""
+    synapses: int
+    """Its weights that are not zero."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Contemplations by their `Verdict`."""
+
+    agreed: int
+    """The teacher gave the network's label."""
+    alone: int
+    """Answered without the teacher."""
+    disagreed: int
+    """The teacher gave another label, or said that none fits."""
+    unsure: int
+    """The network was unsure and no teacher answered."""
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """One sentence of an answer."""
+
+    card: str | None
+    """The card that it is anchored in, if any."""
+    overlap: float
+    """The share of its words of content that the nearest card has."""
+    text: str
+    """As the model wrote it."""
+    warnings: list[str]
+    """A risky phrase, an exclusion, a number that the card lacks, or a negation that it lacks."""
+
+
+Support: TypeAlias = Literal["anchored", "partial", "unverified"]
+"""How much of an answer the cards cover. This is support by topic: shared words cannot establish truth."""
+
+
+@dataclass(frozen=True)
+class DeckCalibration:
+    """What tests and feedback have established."""
+
+    answered: int
+    """Those of them that reach the threshold."""
+    right: int
+    """Those of the answered that were right."""
+    threshold: float | None
+    """The confidence from which cards answer alone, or `None` while they answer only verbatim questions."""
+    trials: int
+    """The trials that it rests on."""
+
+
+Grade: TypeAlias = Literal["pass", "revise", "fail"]
+"""The verdict on a deck."""
+
+
+Subject: TypeAlias = Literal["card", "source", "model"]
+"""Who is trusted."""
+
+
+Layer: TypeAlias = Literal["anchor", "structure", "knowledge", "context", "self"]
+"""How long a record lasts, and who may change it."""
+
+
+Via: TypeAlias = Literal["match", "revision", "neighbour", "link"]
+"""How a record was reached."""
+
+
+@dataclass(frozen=True)
+class Link:
+    """One end of a tie between two records."""
+
+    other: str
+    """The id of the record at the other end."""
+    outgoing: bool
+    """Whether the tie starts here."""
+    relation: str
+    """The host's name for the tie, such as `because`."""
 
 
 FailureKind: TypeAlias = Literal[
@@ -161,6 +273,227 @@ class Interval:
     """The upper end."""
     low: float
     """The lower end."""
+
+
+@dataclass(frozen=True)
+class Guess:
+    """What the network thinks, without asking anyone."""
+
+    confidence: float
+    """The estimated probability that the label is right."""
+    label: str | None
+    """None if nothing that it has learned bears on the text."""
+    sure: bool
+    """Whether guesses like this one have proved right often enough for `Settings.precision`."""
+
+
+@dataclass(frozen=True)
+class Signals:
+    """How the memory neurons settled on a text, over five trials."""
+
+    competition: float
+    """The entropy of the labels' shares: 0 when one has all, 1 when every winner has another."""
+    concentration: float
+    """That label's share of the activity, in 0..1."""
+    dominant: str | None
+    """The label whose winners were the most active. None if the text evoked nothing."""
+    familiarity: float
+    """The cosine between the text and the closest lesson, in 0..1."""
+    stability: float
+    """The share of trials that ended with the dominant label ahead."""
+
+
+@dataclass(frozen=True)
+class Similar:
+    """A past lesson that a text brings to mind."""
+
+    activation: float
+    """Its mean activation once settled, in 0..1."""
+    label: str
+    """Its label."""
+    text: str
+    """What is kept of its text."""
+
+
+Verdict: TypeAlias = Literal["alone", "agreed", "disagreed", "unsure"]
+"""How a contemplation ended."""
+
+
+CardMode: TypeAlias = Literal["answer", "context", "decline"]
+"""What a card does with a question that it is accepted for."""
+
+
+RouteState: TypeAlias = Literal["accept", "reject", "defer", "blind_spot"]
+"""How a question was routed."""
+
+
+Problem: TypeAlias = Literal[
+    "nothing_to_say",
+    "unreachable",
+    "excludes_itself",
+    "conflict",
+    "test_missed",
+    "test_caught",
+    "wrong_answer",
+    "overlap",
+]
+"""What is wrong with a card."""
+
+
+@dataclass(frozen=True)
+class CardCandidate:
+    """A card that may fit."""
+
+    card: str
+    """Its id."""
+    score: float
+    """How well it matches, from 0 to 1."""
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    """A card that was ruled out."""
+
+    card: str
+    """Its id."""
+    phrase: str
+    """The `not_when` that the question contains."""
+
+
+RouteReason: TypeAlias = Literal[
+    "verbatim",
+    "established",
+    "excluded",
+    "ambiguous",
+    "uncalibrated",
+    "below_threshold",
+    "low_trust",
+    "too_long",
+    "no_candidate",
+    "weak_match",
+    "unknown_words",
+    "contradiction",
+    "uncovered",
+]
+"""The rule that decided a `Route`."""
+
+
+@dataclass(frozen=True)
+class IntuitionStatus:
+    """What an `Intuition` holds and how it has fared."""
+
+    bytes: int
+    """The memory in use, which stays under `Settings.memory_mb`."""
+    fast: LayerStatus
+    """What was learned since the last consolidation."""
+    frozen: LayerStatus
+    """What was frozen."""
+    inputs: int
+    """The input neurons."""
+    labels: list[Count]
+    """The labels, oldest first, each with its number of stored lessons."""
+    lessons: int
+    """The stored lessons, each of which is a memory neuron."""
+    slow: LayerStatus
+    """What was consolidated."""
+    tally: Tally
+    """How contemplations have ended."""
+    teacher_reliability: float
+    """The share of the teacher's labels that seem right."""
+    threshold: float | None
+    """The least confidence that is sure. None until the gate has seen enough to open."""
+    types: list[Count]
+    """The types that have emerged, each with the number of texts that it has drawn."""
+
+
+@dataclass(frozen=True)
+class Anchoring:
+    """The result of `Knowledge.verify`."""
+
+    sentences: list[Sentence]
+    """Each sentence that has content."""
+    support: Support
+    """For the answer as a whole."""
+
+
+@dataclass(frozen=True)
+class Trust:
+    """The standing of a card, source or model, from its last 30 outcomes."""
+
+    full: bool
+    """Whether, of 30 outcomes, 95% were sound and 95% left a gap below 0.1."""
+    gap: float
+    """The latest gap score, from 0 up. Lower is better."""
+    low: bool
+    """Whether trust is so low, or the gap so wide, that its answers are only context."""
+    name: str
+    """Its id or name."""
+    rounds: int
+    """The outcomes counted."""
+    subject: Subject
+    """What kind of thing it is."""
+    trust: float
+    """Their mean quality, drawn towards 0.9 while they are few."""
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """A record that a cue brought back."""
+
+    close: bool
+    """Whether it matched well enough for this to count as a use."""
+    id: str
+    """Its id."""
+    layer: Layer
+    """Where it is."""
+    score: float
+    """From 0 to 1. It orders the results of one cue."""
+    speaker: str | None
+    """Who said it."""
+    text: str
+    """Its words."""
+    time: int
+    """When it was remembered."""
+    via: Via
+    """What earned it most of that."""
+
+
+@dataclass(frozen=True)
+class MemoryRecord:
+    """Something remembered. Times are the host's, in milliseconds."""
+
+    embedding: list[float] | None
+    """The host's embedding of the text."""
+    episode: str | None
+    """The conversation or document that it is part of."""
+    id: str
+    """Unique among this user's records."""
+    importance: float
+    """From 0 to 1."""
+    key: str | None
+    """Shared by the versions of one fact."""
+    last_used: int
+    """When it was last remembered or used."""
+    layer: Layer
+    """Where it is now."""
+    links: list[Link]
+    """Its ties to other records."""
+    novelty: float
+    """The share of its words of content that were new to this user's memory."""
+    outdated: bool
+    """Whether a later version has replaced it."""
+    protected: bool
+    """Whether it is kept from fading."""
+    speaker: str | None
+    """Who said it."""
+    tags: list[str]
+    """Labels to filter by."""
+    text: str
+    """The words."""
+    time: int
+    """When it was remembered."""
+    uses: int
+    """How often it was recalled as a close match, or said again."""
 
 
 @dataclass(frozen=True)
@@ -258,6 +591,52 @@ class Comparison:
 
 
 @dataclass(frozen=True)
+class Contemplation:
+    """One look at a text."""
+
+    failure: str | None
+    """Why the teacher's answer could not be used."""
+    guess: Guess
+    """What the network thought before any teacher spoke."""
+    label: str | None
+    """The teacher's label if it answered, and else the network's."""
+    signals: Signals
+    """How the memory neurons settled."""
+    similar: list[Similar]
+    """The past lessons that stayed most active, strongest first."""
+    verdict: Verdict
+    """Who decided."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One problem of one card."""
+
+    card: str
+    """The card's id."""
+    grade: Grade
+    """How bad that is."""
+    message: str
+    """The particulars, for people."""
+    problem: Problem
+    """What is wrong."""
+
+
+@dataclass(frozen=True)
+class RouteWhy:
+    """What a `Route` was decided from."""
+
+    candidates: list[CardCandidate]
+    """The best three cards, best first."""
+    excluded: list[Exclusion]
+    """Related cards that were ruled out."""
+    reason: RouteReason
+    """The rule that applied."""
+    threshold: float | None
+    """The confidence from which cards answer alone, once there is one."""
+
+
+@dataclass(frozen=True)
 class Outcome:
     """How a task ended. Every task that was accepted gets exactly one."""
 
@@ -297,8 +676,24 @@ class Outcome:
     """The traits that were in its system prompts."""
     type: str
     """The task's type."""
+    typed_by: TypedBy | None
+    """What gave it that type, if the caller named none and it is not `general`."""
     why: Why
     """Why this swarm ran."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """An arm to use for a task."""
+
+    arm: str
+    """The arm's name."""
+    id: str
+    """What to give feedback on."""
+    shadow: Shadow | None
+    """With a baseline, on a sample of tasks: another arm to run on the same task."""
+    why: Why
+    """The grounds."""
 
 
 @dataclass(frozen=True)
@@ -351,3 +746,74 @@ class Report:
     """How many tasks have an outcome."""
     types: list[TypeReport]
     """The latest types, the busiest first."""
+
+
+@dataclass(frozen=True)
+class Reflection:
+    """Several looks at a text, each taking up the result of the one before."""
+
+    label: str | None
+    """The label of the last round that the teacher answered, or else of the first."""
+    rounds: list[Contemplation]
+    """Every round, of which there is at least one."""
+    stability: float
+    """The share of rounds that ended on `label`."""
+    stable: bool
+    """Whether it stopped because a round repeated the one before."""
+
+
+@dataclass(frozen=True)
+class DeckReport:
+    """The result of `Knowledge.check`."""
+
+    calibration: DeckCalibration
+    """What is established for questions without an embedding."""
+    findings: list[Finding]
+    """In the order of the cards."""
+    grade: Grade
+    """The worst grade of any finding."""
+    not_run: int
+    """Tests whose question was routed, but whose function nobody ran."""
+    passed: int
+    """Those that passed."""
+    tests: int
+    """The tests that were run."""
+
+
+@dataclass(frozen=True)
+class Route:
+    """Where a question goes."""
+
+    answer: str | None
+    """The card's [reply](super::Card::reply), if it answers or declines alone and has no function."""
+    card: str | None
+    """The best card that is not ruled out, in any state but `State.Reject`."""
+    confidence: float
+    """The estimated chance that `card` is the right one."""
+    function: str | None
+    """The host function to call, if the card answers alone and has one."""
+    mode: CardMode | None
+    """What to do: the card's mode on accept, `Mode.Context` on defer, and otherwise nothing."""
+    state: RouteState
+    """Only `State.Accept` lets a card act alone."""
+    why: RouteWhy
+    """The trace."""
+
+
+@dataclass(frozen=True)
+class RouteExplanation:
+    """A route, and the words behind it."""
+
+    choices: list[list[str | list[str]]]
+    """
+    When two cards fit about as well: for each, words that would settle it. Ask the user, add the reply
+    to the question and route again.
+    """
+    matched: list[str]
+    """Those of them that the best card has, grammar aside."""
+    read_as: list[str]
+    """The question's words as they were matched, with typos corrected and synonyms replaced."""
+    route: Route
+    """As `Knowledge.peek` gives it."""
+    unknown: list[str]
+    """Those that no card has."""

@@ -45,7 +45,7 @@ class HttpError(Exception):
 
 
 class Provider(ThreadingHTTPServer):
-    """Answers each request on loopback with the next of `script`: a status and a body, or a list of events."""
+    """Answers each request with the next of `script`: a status and a body, or a list of events."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)

@@ -15,10 +15,6 @@ from holobiont import Colony, Model, ModelError
 CLIENTS = [openai.OpenAI, openai.AsyncOpenAI, anthropic.Anthropic, anthropic.AsyncAnthropic]
 OPENAI, ANTHROPIC = CLIENTS[:2], CLIENTS[2:]
 
-# The SDKs leave their sockets to the garbage collector.
-pytestmark = pytest.mark.filterwarnings(
-    "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
-)
 
 
 def colony_of(cls, url, key=KEY, **settings):

@@ -241,7 +241,12 @@ def test_forked_workers_share_one_state(tmp_path):
         colony = Colony({"m": model}, state=sys.argv[1], budget={"calls": 61}, compete=["solo"])
         colony.run("Warm up, so that there are threads, a loop and a connection to inherit.")
         done = threading.Event()
-        threading.Thread(target=lambda: [colony.status() for _ in iter(lambda: done.wait(0.001), True)]).start()
+
+        def keep_busy():
+            while not done.wait(0.001):
+                colony.status()
+
+        threading.Thread(target=keep_busy).start()
 
         def work(number):
             result = colony.run("The same text")

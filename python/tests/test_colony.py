@@ -308,7 +308,7 @@ def test_traces_and_trails_load_into_pandas():
 
 def test_text_stays_text_in_a_notebook():
     markup = "<script>alert(1)</script>"
-    colony = Colony({markup: say(markup)})
+    colony = Colony({markup: say(markup)}, policy="paper")
     with colony.trace() as trace:
         result = colony.run("Hi", type=markup, expected="no")
     for shown in (colony, result, result.why, trace, colony.report(), colony.trails()):

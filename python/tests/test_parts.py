@@ -154,13 +154,14 @@ def test_cards_route_learn_and_report():
 def test_memory_keeps_users_apart_and_forgets():
     memory = Memory()
     assert memory.remember("Ana moved to Porto in May", id="m1", episode="chat-7") == "m1"
-    memory.remember("Ana hates olives", user="bo", tags=["food"], now=1000)
+    memory.remember("Ana hates olives", id="m2", user="bo", tags=["food"], now=1000)
     memory = pickle.loads(pickle.dumps(memory))
     [found] = memory.recall("where does Ana live?", k=5)
     assert (found.id, found.text, found.layer) == ("m1", "Ana moved to Porto in May", "knowledge")
     assert found.score > 0
     assert [record.time for record in memory.timeline("bo", tags=["food"])] == [1000]
     assert (memory.get("m1").episode, memory.get("m1", user="bo")) == ("chat-7", None)
+    assert (memory.get("m1").tags, memory.get("m1").outdated, memory.get("m1").key) == ([], False, None)
     assert (memory.forget_user("bo"), memory.forget("m1"), len(memory)) == (1, True, 0)
 
 
