@@ -65,18 +65,22 @@ pub async fn run(args: Args) -> Result<()> {
         terminal::note(&outcome.why);
     }
     if !args.json && outcome.answer.is_some() {
-        terminal::note(footer(&outcome, priced?, args.options.state.is_some()));
+        terminal::note(format_args!("[{}]", footer(&outcome, priced?, args.options.state.is_some())));
     }
-    match outcome.stopped {
+    ending(&outcome)?;
+    let warnings = setup.watch.silences().into_iter().map(|silence| silence.to_string());
+    for warning in warnings.chain(setup.check.and_then(|check| check.suspicion())) {
+        terminal::note(format_args!("warning: {warning}"));
+    }
+    Ok(closed?)
+}
+
+/// Fails if the task was stopped.
+pub fn ending(outcome: &Outcome) -> Result<()> {
+    match outcome.stopped.clone() {
         Some(error) if error.code == Code::Cancelled => bail!(Interrupted("Stopped.".into())),
         Some(error) => bail!(error),
-        None => {
-            let warnings = setup.watch.silent(|_, _| true).into_iter();
-            for warning in warnings.chain(setup.check.and_then(|check| check.suspicion())) {
-                terminal::note(format_args!("warning: {warning}"));
-            }
-            Ok(closed?)
-        }
+        None => Ok(()),
     }
 }
 
@@ -101,7 +105,7 @@ fn text(words: &[String]) -> Result<String> {
 }
 
 /// Prints the answer as it comes, or at the end, and returns the outcome.
-async fn follow(mut answer: Answer, as_json: bool) -> Result<Outcome> {
+pub async fn follow(mut answer: Answer, as_json: bool) -> Result<Outcome> {
     let mut interrupts = Interrupts::listen()?;
     let mut last_piece = None;
     let outcome = loop {
@@ -127,7 +131,7 @@ async fn follow(mut answer: Answer, as_json: bool) -> Result<Outcome> {
     Ok(outcome)
 }
 
-fn footer(outcome: &Outcome, priced: bool, takes_feedback: bool) -> String {
+pub fn footer(outcome: &Outcome, priced: bool, takes_feedback: bool) -> String {
     let tokens = outcome.input_tokens + outcome.output_tokens;
     let mut facts = vec![
         outcome.swarm.to_string(),
@@ -137,5 +141,5 @@ fn footer(outcome: &Outcome, priced: bool, takes_feedback: bool) -> String {
     facts.extend(priced.then(|| terminal::cost(outcome.cost, true)));
     facts.extend(outcome.quality.map(|quality| format!("quality {quality:.2}")));
     facts.extend(takes_feedback.then(|| format!("id {}", outcome.id)));
-    format!("[{}]", facts.join(", "))
+    facts.join(", ")
 }

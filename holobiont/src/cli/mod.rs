@@ -1,6 +1,7 @@
 //! One module for each subcommand, and what they share.
 
 mod ask;
+mod chat;
 mod check;
 mod config;
 mod interrupt;
@@ -35,6 +36,7 @@ With no config, two small models run on this machine and nothing is spent.";
 enum Command {
     Ask(ask::Args),
     Run(run::Args),
+    Chat(chat::Args),
     Config(config::Args),
     Feedback(state::FeedbackArgs),
     Report(state::ReportArgs),
@@ -65,6 +67,7 @@ fn dispatch(command: Command) -> Result<()> {
     match command {
         Command::Ask(args) => block_on(ask::run(args)),
         Command::Run(args) => block_on(run::run(args)),
+        Command::Chat(args) => block_on(chat::run(args)),
         Command::Config(args) => config::run(args),
         Command::Feedback(args) => state::feedback(&args),
         Command::Report(args) => state::report(&args),

@@ -3,16 +3,24 @@
 //! The colony would move its calls to other models for ever, and a typing error would go unnoticed.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use holobiont::{Failure, FailureKind, Provider, Text};
 
+/// By model: `None` once it has answered.
 #[derive(Clone, Default)]
-pub struct Watch(Arc<Mutex<BTreeMap<Text, Standing>>>);
+pub struct Watch(Arc<Mutex<BTreeMap<Text, Option<Silence>>>>);
 
-enum Standing {
-    HasAnswered,
-    OnlyFailed(Failure),
+/// A model whose every call has failed.
+#[derive(Clone)]
+pub struct Silence {
+    pub model: Text,
+    pub latest: Failure,
+    /// From its first failure to its latest.
+    pub lasted: Duration,
+    since: Instant,
 }
 
 impl Watch {
@@ -23,39 +31,43 @@ impl Watch {
             let (watch, provider) = (watch.clone(), provider.clone());
             async move {
                 let result = provider.stream(request.clone(), chunks).await;
-                let mut models = watch.models();
-                if !matches!(models.get(&request.model), Some(Standing::HasAnswered)) {
-                    let standing =
-                        result.as_ref().err().cloned().map_or(Standing::HasAnswered, Standing::OnlyFailed);
-                    models.insert(request.model.clone(), standing);
-                }
+                watch.note(request.model.clone(), result.as_ref().err());
                 result
             }
         })
     }
 
+    fn note(&self, model: Text, failure: Option<&Failure>) {
+        let mut models = self.models();
+        let since = match models.get(&model) {
+            Some(None) => return,
+            Some(Some(silence)) => silence.since,
+            None => Instant::now(),
+        };
+        let silence = |latest| Silence { model: model.clone(), latest, lasted: since.elapsed(), since };
+        models.insert(model.clone(), failure.cloned().map(silence));
+    }
+
     pub fn any_answered(&self) -> bool {
-        self.models().values().any(|standing| matches!(standing, Standing::HasAnswered))
+        self.models().values().any(Option::is_none)
     }
 
-    /// A message for each model that has only ever failed, last of all in a way that `counts`.
-    pub fn silent(&self, counts: impl Fn(&str, FailureKind) -> bool) -> Vec<String> {
-        let models = self.models();
-        let silent = models.iter().filter_map(|(model, standing)| match standing {
-            Standing::OnlyFailed(failure) if counts(model, failure.kind) => {
-                let what = match failure.kind {
-                    FailureKind::Unauthorized => "refused the key",
-                    FailureKind::NotFound => "was not found (check its `model` and `base_url`)",
-                    _ => "never answered",
-                };
-                Some(format!("model {model:?} {what}: {:.500}", failure.message))
-            }
-            _ => None,
-        });
-        silent.collect()
+    pub fn silences(&self) -> Vec<Silence> {
+        self.models().values().flatten().cloned().collect()
     }
 
-    fn models(&self) -> MutexGuard<'_, BTreeMap<Text, Standing>> {
+    fn models(&self) -> MutexGuard<'_, BTreeMap<Text, Option<Silence>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl fmt::Display for Silence {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let what = match self.latest.kind {
+            FailureKind::Unauthorized => "refused the key",
+            FailureKind::NotFound => "was not found (check its `model` and `base_url`)",
+            _ => "never answered",
+        };
+        write!(f, "model {:?} {what}: {:.500}", self.model, self.latest.message)
     }
 }

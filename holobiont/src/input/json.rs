@@ -78,8 +78,19 @@ pub(super) fn parse<'a, T: Deserialize<'a>>(source: &Source, value: &'a RawValue
 }
 
 pub(super) fn syntax_error(source: &Source, error: &serde_json::Error) -> Error {
-    let line = source.text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default().trim_start();
-    let hint = if line.starts_with(['/', '#']) { " (JSON has no comments)" } else { "" };
+    let line = source.text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+    let (before, rest) = line.split_at_checked(error.column().saturating_sub(1)).unwrap_or_default();
+    let hint = match rest.chars().next() {
+        Some('/' | '#') => " (JSON has no comments)",
+        Some('}' | ']') if before.trim_end().ends_with(',') || before.trim().is_empty() => {
+            " (no comma follows the last entry)"
+        }
+        Some('N' | 'I') if rest.starts_with("NaN") || rest.starts_with("Inf") => {
+            " (JSON has no NaN or Infinity; write null)"
+        }
+        Some('\'' | '“') => " (JSON takes straight double quotes)",
+        _ => "",
+    };
     let message = format_args!("not valid JSON: {} at column {}{hint}", cause(error), error.column());
     source.error(error.line(), message)
 }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use holobiont::competition::{Reason, Why};
+use holobiont::core::TypedBy;
 use holobiont::{CallRecord, Error, Id, Outcome, Scorer, Text};
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +26,7 @@ struct Line {
     id: Text,
     #[serde(rename = "type")]
     task_type: Text,
+    typed_by: Option<TypedBy>,
     text: Text,
     expected: Option<Text>,
     answer: Option<Text>,
@@ -63,7 +65,7 @@ pub struct Record {
     pub tie: bool,
     pub calls: u64,
     pub cost: f64,
-    /// Input and output, without the judges'.
+    /// Input and output, without the judges' and the teacher's.
     pub generation_tokens: u64,
     pub latency_ms: u64,
     order: u64,
@@ -75,6 +77,7 @@ impl Line {
         Self {
             id: item.entry.id.clone(),
             task_type: outcome.task_type,
+            typed_by: outcome.typed_by,
             text: item.entry.task.text.clone(),
             expected: item.entry.task.expected.clone(),
             answer: outcome.answer,
@@ -107,7 +110,8 @@ impl Line {
         file.write_all(&bytes)?;
         let span = *end..*end + bytes.len() as u64;
         *end = span.end;
-        let generation = self.call_log.iter().filter(|call| &*call.role != "judge" && !call.shared);
+        let generation =
+            self.call_log.iter().filter(|call| !matches!(&*call.role, "judge" | "teacher") && !call.shared);
         Ok(Record {
             generation_tokens: generation.map(|call| call.input_tokens + call.output_tokens).sum(),
             id: self.id,

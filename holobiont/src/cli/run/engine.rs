@@ -95,11 +95,12 @@ impl<'a> Engine<'a> {
                     self.write_events()?;
                     self.files.trace.flush()?;
                     self.progress.tick();
+                    self.trouble.review(self.setup, false);
                 }
-                () = interrupts.next() => {
-                    self.trouble.interrupted = true;
-                    self.colony.cancel_all();
-                }
+                () = interrupts.next() => (self.trouble.interrupted, self.trouble.abandons_tasks) = (true, true),
+            }
+            if self.trouble.abandons_tasks {
+                self.colony.cancel_all();
             }
             if Instant::now() >= self.next_summary {
                 self.summarise().await?;
@@ -156,10 +157,6 @@ impl<'a> Engine<'a> {
         }
         self.files.answers.sync()?;
         safe.into_iter().for_each(|key| drop(self.colony.release(key)));
-        // Calls in flight are paid for, so they may finish, unless no model works at all.
-        if self.trouble.stops_run() && !self.setup.watch.any_answered() {
-            self.colony.cancel_all();
-        }
         Ok(())
     }
 
@@ -181,13 +178,14 @@ impl<'a> Engine<'a> {
 
     async fn summarise(&mut self) -> Result<()> {
         let started = Instant::now();
-        let (status, trails) = (self.colony.status().await?, self.colony.trails().await?);
+        let (status, mut trails) = (self.colony.status().await?, self.colony.trails().await?);
         let Files { folder, answers, run_id, .. } = &mut self.files;
         folder.manifest.heartbeats += status.heartbeats.saturating_sub(self.heartbeats);
         self.heartbeats = status.heartbeats;
         folder.save_manifest()?;
         let mut records = answers.records();
         records.retain(|record| record.is_final() && !record.species.is_empty());
+        summary::keep_contenders(&mut trails, &self.setup.settings.colony, &records);
         summary::write(folder, run_id, &records, &status, &trails)?;
         self.next_summary = Instant::now() + SUMMARY_PAUSE.max(started.elapsed() * SUMMARY_PAUSE_FACTOR);
         Ok(())

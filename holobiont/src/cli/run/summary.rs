@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use holobiont::competition::Trails;
-use holobiont::{Phase, Status, Text};
+use holobiont::competition::{PolicyName, Trails};
+use holobiont::{Config, Phase, Status, Text};
 use serde::Serialize;
 
 use super::answers::Record;
@@ -84,6 +84,16 @@ pub fn most_frequent<'a>(names: impl Iterator<Item = &'a str>) -> Option<(&'a st
     }
     let (name, (count, _)) = tallies.into_iter().max_by_key(|(_, tally)| *tally)?;
     Some((name, count as f64 / total as f64))
+}
+
+/// The paper's rule leaves out the species that the paper lacks, and so do its files unless a task named one.
+pub fn keep_contenders(trails: &mut Trails, config: &Config, records: &[&Record]) {
+    if config.routing.policy == PolicyName::Paper && config.compete.is_none() {
+        let is_unused = |name: &&str| records.iter().all(|record| *record.species != **name);
+        for name in ["solo", "vote", "cascade"].into_iter().filter(is_unused) {
+            trails.meta.values_mut().for_each(|row| _ = row.remove(name));
+        }
+    }
 }
 
 /// Writes [`FILES`] for the tasks that have a final result, given in the order in which they ended.

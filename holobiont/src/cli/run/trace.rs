@@ -54,6 +54,10 @@ impl Trace {
     pub fn write(&mut self, event: Event, task_id: Option<&str>) -> Result<()> {
         let Event { ts, kind, mut payload, task, .. } = event;
         self.name_species(&mut payload);
+        // The key says nothing that `taskId` does not.
+        if let (Kind::TaskStart, Some(fields)) = (kind, payload.as_object_mut()) {
+            fields.remove("key");
+        }
         if let (Kind::TaskEnd, Some(id)) = (kind, task) {
             payload[RESULT_ID] = json!(id);
             self.ended.insert(id);

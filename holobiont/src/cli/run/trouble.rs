@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
-use holobiont::{Code, Error, FailureKind, Outcome};
+use holobiont::{Code, Error, FailureKind, Model, Outcome};
 
 use super::answers::{Answers, Record, is_final};
 use crate::cli::interrupt::Interrupted;
@@ -13,11 +14,14 @@ use crate::cli::terminal::{self, count, label};
 
 /// So many failures with no success between them are no fault of the tasks.
 const FAILURES_IN_A_ROW: usize = 8;
-const GO_ON: &str = "The same command goes on from here.";
+/// How long a model that has never answered may stay out of reach.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Trouble {
     pub interrupted: bool,
+    /// Whether running tasks are cancelled too. Their calls are paid for, so mostly they may finish.
+    pub abandons_tasks: bool,
     /// Why no more tasks start.
     fatal: Option<String>,
     in_a_row: usize,
@@ -32,24 +36,31 @@ impl Trouble {
         self.fatal.get_or_insert_with(|| cause.to_string());
     }
 
+    /// Stops the run if a model is set up wrongly, or is out of reach with nothing to stand in for it.
+    pub fn review(&mut self, setup: &Setup, a_task_failed: bool) {
+        let (models, silences) = (&setup.settings.colony.models, setup.watch.silences());
+        let is_silent = |model: &Model| silences.iter().any(|silence| silence.model == model.name);
+        let all_are_silent = models.iter().filter(|model| model.answers).all(is_silent);
+        for silence in &silences {
+            let only_judges = models.iter().any(|model| model.name == silence.model && !model.answers);
+            let is_hopeless = match silence.latest.kind {
+                FailureKind::Unauthorized | FailureKind::NotFound => true,
+                FailureKind::Unavailable if a_task_failed && !setup.watch.any_answered() => true,
+                FailureKind::Unavailable => silence.lasted >= PATIENCE && (only_judges || all_are_silent),
+                FailureKind::Quota => only_judges,
+                _ => false,
+            };
+            if is_hopeless {
+                self.stop(silence);
+                self.abandons_tasks |= only_judges || !setup.watch.any_answered();
+            }
+        }
+    }
+
     pub fn observe(&mut self, outcome: &Outcome, setup: &Setup) {
         let failure = outcome.stopped.as_ref().filter(|error| !is_final(Some(error)));
         self.in_a_row = if failure.is_some() { self.in_a_row + 1 } else { 0 };
-        let only_judges = |name: &str| {
-            setup.settings.colony.models.iter().any(|model| *model.name == *name && !model.answers)
-        };
-        let is_set_up_wrongly = |model: &str, kind| match kind {
-            FailureKind::Unauthorized | FailureKind::NotFound => true,
-            // It may be an outage, so this stops the run only if nothing can stand in.
-            FailureKind::Unavailable | FailureKind::Other | FailureKind::Quota if only_judges(model) => {
-                outcome.quality.is_none() && !outcome.judges.is_empty()
-            }
-            FailureKind::Unavailable => failure.is_some() && !setup.watch.any_answered(),
-            _ => false,
-        };
-        if let Some(cause) = setup.watch.silent(is_set_up_wrongly).first() {
-            self.stop(cause);
-        }
+        self.review(setup, failure.is_some());
         let Some(error) = failure else { return };
         let is_lasting = match error.code {
             Code::Unauthorized
@@ -72,7 +83,7 @@ impl Trouble {
         let (left, records) = (answers.unanswered().count(), answers.records());
         let stand = format!("{} of {} done", answers.tasks() - left, count(answers.tasks(), "task"));
         if self.interrupted && left > 0 {
-            bail!(Interrupted(format!("Stopped with {stand}. {GO_ON}")));
+            bail!(Interrupted(format!("Stopped with {stand}. The same command goes on from here.")));
         }
         if let Some(cause) = self.fatal {
             bail!(
@@ -84,7 +95,7 @@ impl Trouble {
         warnings.extend(setup.check.as_ref().and_then(|check| check.suspicion()));
         let failures = causes(&records, Record::failure);
         if failures.is_empty() {
-            warnings.extend(setup.watch.silent(|_, _| true));
+            warnings.extend(setup.watch.silences().iter().map(ToString::to_string));
         }
         warnings.iter().for_each(|warning| terminal::note(format_args!("warning: {warning}")));
         match (failures.join("\n       "), left) {

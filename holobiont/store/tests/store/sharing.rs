@@ -1,0 +1,138 @@
+use std::collections::BTreeSet;
+use std::io::Read;
+use std::path::Path;
+use std::process::Stdio;
+
+use holobiont_core::{Code, Input, Output, Reply};
+
+use crate::{Host, NOW, child, config, contents, keyed, task, with_calls};
+
+#[test]
+fn feedback_counts_once_in_any_process_and_after_a_restart() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("state.db");
+    let [mut one, mut other] = [1, 2].map(|instance| Host::open(&path, config(), instance).unwrap());
+    let id = one.run(task()).unwrap().id;
+    assert_eq!(other.step(|colony| colony.feedback(NOW, id, 0.25)), Ok(true));
+    other.store.compact(&mut other.colony).unwrap();
+    assert_eq!(one.step(|colony| colony.feedback(NOW, id, 1.0)), Ok(false));
+    drop((one, other));
+    let mut later = Host::open(&path, config(), 3).unwrap();
+    assert_eq!(later.step(|colony| colony.feedback(NOW, id, 1.0)), Ok(false));
+    assert_eq!(later.colony.report().quality, Some(0.25));
+}
+
+#[test]
+fn a_running_task_outlives_another_processs_compaction() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("state.db");
+    let [mut one, mut other] = [1, 2].map(|instance| Host::open(&path, config(), instance).unwrap());
+    let outputs = one.submit(keyed("a", "Six sevens?")).1.unwrap();
+    other.run(task()).unwrap();
+    other.store.compact(&mut other.colony).unwrap();
+    assert_eq!(one.finish(outputs).unwrap().quality, Some(1.0));
+    assert_eq!((one.spent_calls(), other.spent_calls()), (2, 2));
+}
+
+#[test]
+fn a_recorded_reply_is_not_asked_for_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, task) = (folder.path().join("state.db"), keyed("a", "Six sevens?").by("dbo"));
+    let mut first = Host::open(&path, config(), 1).unwrap();
+    let Some(Output::Call { id, .. }) = first.submit(task.clone()).1.unwrap().pop() else {
+        panic!("no call")
+    };
+    first.step(|colony| colony.handle(NOW, Input::Reply(id, Reply::from("a draft with \0 in it"))));
+    std::mem::forget(first);
+    let mut second = Host::open(&path, config(), 2).unwrap();
+    assert_eq!(second.run(task).unwrap().answer.as_deref(), Some("42"));
+    assert_eq!(second.calls, 4);
+}
+
+#[test]
+fn a_step_that_changes_nothing_writes_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut host = Host::open(&folder.path().join("state.db"), config(), 1).unwrap();
+    host.run(task()).unwrap();
+    let before = contents(folder.path());
+    (0..100).for_each(|tick| host.step(|colony| colony.handle(NOW + tick, Input::Tick)));
+    assert!(contents(folder.path()) == before);
+}
+
+#[test]
+fn a_panic_in_a_step_leaves_the_file_unlocked() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("state.db");
+    let mut host = Host::open(&path, config(), 1).unwrap();
+    let step = std::panic::AssertUnwindSafe(|| host.step(|_| std::panic::resume_unwind(Box::new(()))));
+    assert!(std::panic::catch_unwind(step).is_err());
+    Host::open(&path, config(), 2).unwrap().run(task()).unwrap();
+}
+
+#[test]
+fn the_file_stays_bounded_and_released_text_leaves_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut host = Host::open(&folder.path().join("state.db"), config(), 1).unwrap();
+    let holds = |text: &str| {
+        contents(folder.path()).iter().any(|(_, bytes)| String::from_utf8_lossy(bytes).contains(text))
+    };
+    let mut largest = 0;
+    for number in 0..60 {
+        host.run(keyed("key", format!("secret-{number}. ").repeat(10_000))).unwrap();
+        host.step(|colony| colony.release("key"));
+        largest = folder
+            .path()
+            .read_dir()
+            .unwrap()
+            .map(|file| file.unwrap().metadata().unwrap().len())
+            .sum::<u64>()
+            .max(largest);
+    }
+    assert!(largest < 4 << 20, "{largest} bytes, for 6.6 MB of tasks");
+    host.run(keyed("kept", "still-wanted")).unwrap();
+    assert!(holds("secret-59") && !holds("secret-1."));
+    host.store.compact(&mut host.colony).unwrap();
+    assert!(holds("still-wanted") && !holds("secret"));
+}
+
+#[test]
+fn eight_processes_that_open_at_once_keep_to_one_budget() {
+    if let Some(path) = std::env::var_os("STORE") {
+        return spend_all(path.as_ref());
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("state.db");
+    let start = |_| {
+        child("sharing::eight_processes_that_open_at_once_keep_to_one_budget", &path)
+            .stdin(Stdio::piped())
+            .spawn()
+    };
+    let mut children: Vec<_> = (0..8).map(start).map(Result::unwrap).collect();
+    children.iter_mut().for_each(|child| drop(child.stdin.take()));
+    let mut ids = Vec::new();
+    for child in children {
+        let output = child.wait_with_output().unwrap();
+        assert!(output.status.success());
+        let text = String::from_utf8(output.stdout).unwrap();
+        ids.extend(text.lines().filter_map(|line| Some(line.split_once("answered ")?.1.to_owned())));
+    }
+    assert_eq!((ids.len(), ids.iter().collect::<BTreeSet<_>>().len()), (120, 120));
+    let mut host = Host::open(&path, config(), 0).unwrap();
+    assert_eq!((host.spent_calls(), host.colony.report().tasks), (120, 120));
+}
+
+/// Reopens and compacts now and then, as recycled workers do.
+fn spend_all(path: &Path) {
+    std::io::stdin().read_to_end(&mut Vec::new()).unwrap();
+    for life in 0.. {
+        let mut host = Host::open(path, with_calls(120), u64::from(std::process::id()) << 16 | life).unwrap();
+        for _ in 0..5 {
+            let outcome = host.run(task()).unwrap();
+            if let Some(error) = outcome.stopped {
+                return assert_eq!(error.code, Code::BudgetExhausted);
+            }
+            println!("answered {}", outcome.id);
+        }
+        host.store.compact(&mut host.colony).unwrap();
+    }
+}

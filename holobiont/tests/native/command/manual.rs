@@ -1,0 +1,83 @@
+//! The manual's pages on the command, and its help.
+
+use holobiont::settings::Settings;
+
+use super::*;
+
+const CONFIG: &str = include_str!("../../../../docs/config.md");
+const COMMAND: &str = include_str!("../../../../docs/command.md");
+const STATE: &str = include_str!("../../../../docs/state.md");
+
+/// Each fenced block's language and text.
+fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
+}
+
+#[test]
+fn the_manuals_examples_load_and_run() {
+    let desk = Desk::new(|_| Script::text("Lima"));
+    let folder = std::path::Path::new(BINARY).parent().unwrap();
+    let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+    let mut tried = 0;
+    for (language, text) in [COMMAND, CONFIG, STATE].into_iter().flat_map(blocks) {
+        match language {
+            "csv" | "jsonl" => desk.write(&format!("tasks.{language}"), text),
+            "toml" | "json" => {
+                desk.write("example", text);
+                Settings::load(desk.path("example")).unwrap_or_else(|error| panic!("{error}\n{text}"));
+            }
+            "sh" => {
+                desk.write("holobiont.toml", desk.read("c.toml"));
+                if text.contains("config init") {
+                    fs::remove_file(desk.path("holobiont.toml")).unwrap();
+                }
+                desk.program("sh").args(["-exc", text]).env("PATH", &path).said().ok();
+            }
+            _ => continue,
+        }
+        tried += 1;
+    }
+    assert!(tried >= 10 && desk.mock.count() > 0);
+}
+
+#[test]
+fn the_manual_has_every_key_of_the_config() {
+    let desk = Desk::new(pupil);
+    let tables = "models.a routing routing.mechanisms judges intuition budget task_budget mechanisms output experiment";
+    for head in tables.split(' ').map(|table| format!("[{table}]")).chain([String::new()]) {
+        desk.write("c.toml", format!("{head}\nno_such_thing = 1"));
+        let message = Settings::load(desk.path("c.toml")).unwrap_err().message;
+        for key in message.split_once("the keys here are: ").unwrap().1.split(", ") {
+            assert!(CONFIG.contains(&format!("`{key}`")), "config.md lacks `{key}` of {head}");
+        }
+    }
+}
+
+#[test]
+fn every_help_has_an_example_and_the_manual_every_option() {
+    let desk = Desk::new(pupil);
+    let own = [
+        "",
+        "ask",
+        "run",
+        "chat",
+        "config",
+        "config init",
+        "config check",
+        "config show",
+        "feedback",
+        "report",
+    ];
+    for command in own.into_iter().chain(["eval", "eval replay"]) {
+        let help = desk.run(&format!("{command} --help")).ok().out;
+        assert!(
+            help.split_once("Example")
+                .is_some_and(|(_, rest)| rest.contains(&format!("holobiont {command}")))
+        );
+        let options =
+            help.split([' ', '[', '\n']).filter(|word| word.starts_with("--") && own.contains(&command));
+        for option in options.filter(|option| !["--help", "--version"].contains(option)) {
+            assert!(COMMAND.contains(option.trim_end_matches([',', '.'])), "command.md lacks {option}");
+        }
+    }
+}
