@@ -388,13 +388,17 @@ def _as_models(models: Models) -> dict[str, Model]:
     return {name: model if isinstance(model, Model) else Model(model) for name, model in models.items()}
 
 
+def _given(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
+
+
 def _describe(models: Mapping[str, Model]) -> list[dict[str, Any]]:
-    return [{**model.settings, "name": name} for name, model in models.items()]
+    return [_given(model.settings) | {"name": name} for name, model in models.items()]
 
 
 def _as_config(settings: dict[str, Any]) -> dict[str, Any]:
     """Moves the routing's settings, which may be given directly, to their place."""
-    config = {name: value for name, value in settings.items() if value is not None}
+    config = _given(settings)
     if not isinstance(config.get("judges", {}), Mapping):
         config["judges"] = {"models": config["judges"]}
     defaults = command(_native.command, "default_config")

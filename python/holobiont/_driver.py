@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 CALL, CHECK, TOOL, DONE, ANSWERED, CHUNK, DISCARDED, ABORT, EVENT = range(9)
+WORK = (Call, Check, ToolUse)
 
 # The keeper's longest sleep, after which it notices that the colony is idle or that the clock was set.
 NAP_SECONDS = 0.25
@@ -57,7 +58,7 @@ class Driver:
     def _reset(self) -> None:
         self.runs: dict[str, Run] = {}
         self.works: dict[int, Work] = {}
-        self._inbox: deque[tuple[Callable[..., object], tuple[Any, ...]]] = deque()
+        self._inbox: deque[tuple[Callable[[Any], object], Any]] = deque()
         self._alarm = inf
         self._bell: SimpleQueue[None] = SimpleQueue()
         self._on_duty = threading.Lock()
@@ -74,10 +75,10 @@ class Driver:
                         self.native.command('{"listen": true}')
                     self._reset()
 
-    def tell(self, give: Callable[..., object], *arguments: Any) -> None:
+    def tell(self, give: Callable[[T], object], argument: T) -> None:
         """Has `give` hand the core an input, under the lock: now or, with a state file, soon."""
         if self.is_stored:
-            self._inbox.append((give, arguments))
+            self._inbox.append((give, argument))
             self._ring()
             if len(self._inbox) > BACKLOG:
                 with suppress(HolobiontError):
@@ -85,7 +86,7 @@ class Driver:
             return
         with self.lock:
             try:
-                give(*arguments)
+                give(argument)
             except HolobiontError as error:
                 return self._collapse(error)
             launchers = self._drain()
@@ -103,7 +104,7 @@ class Driver:
                         # A listener or a finalizer may have come through here meanwhile.
                         if self._inbox:
                             give, given = self._inbox.popleft()
-                            give(*given)
+                            give(given)
                     return function(*arguments)
                 finally:
                     launchers = self._drain()
@@ -136,7 +137,7 @@ class Driver:
                     elif kind == EVENT:
                         notify(self.listeners, value)
                 elif kind <= TOOL:
-                    work = self.works[number] = (Call, Check, ToolUse)[kind](run, number, value)
+                    work = self.works[number] = WORK[kind](run, number, value)
                     if (launcher := work.start()) and launcher not in launchers:
                         launchers.append(launcher)
                 elif kind == DONE:

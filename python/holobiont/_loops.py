@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import os
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any, TypeVar
+
+from ._eager import Starter
 
 if TYPE_CHECKING:
     from ._work import Work
@@ -21,14 +22,15 @@ running_loop: Callable[[], asyncio.AbstractEventLoop | None] = asyncio._get_runn
 class Launcher:
     """Starts work on one loop, each piece as a task of its own, with its own copy of the caller's context.
 
-    From Python 3.12 a task starts eagerly, so a callback that need not wait costs no turn of the loop.
-    Its reply may lead to more work, which queues here in place of nesting without bound.
+    A callback that need not wait replies at once. That may lead to more work, which queues here in place of
+    nesting without bound.
     """
 
-    __slots__ = ("_is_busy", "loop", "queue")
+    __slots__ = ("_is_busy", "_start", "loop", "queue")
 
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         self.loop = loop
+        self._start = Starter(loop).start
         self.queue: deque[Work] = deque()
         self._is_busy = False
 
@@ -48,7 +50,9 @@ class Launcher:
 
     def launch(self) -> None:
         """Starts what is in the queue. It may run callbacks, so the caller must hold no lock."""
-        if not self.call(self._start_all):
+        if running_loop() is self.loop:
+            self._start_all()
+        elif not self.call(self._start_all):
             while self.queue:
                 self.queue.popleft().run.cancel()
 
@@ -59,14 +63,9 @@ class Launcher:
         try:
             while self.queue:
                 work = self.queue.popleft()
-                if sys.version_info >= (3, 12):
-                    context = work.run.context.copy()
-                    task = asyncio.Task(work.aperform(), loop=self.loop, context=context, eager_start=True)
-                else:
-                    task = work.run.context.run(asyncio.Task, work.aperform(), loop=self.loop)
-                work.task = task
+                work.task = task = self._start(work.aperform(), work.run.context.copy())
                 # Another thread may have aborted it while it had no task to cancel.
-                if work.is_aborted:
+                if work.is_aborted and task:
                     task.cancel()
         finally:
             self._is_busy = False

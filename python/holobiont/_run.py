@@ -87,6 +87,8 @@ class Run:
             text, options["messages"] = "", [*options.get("messages", ()), *text]
         if "messages" in options:
             _lift_system(options)
+        if options.get("budget", True) is None:
+            del options["budget"]
         self.tools = NO_TOOLS
         if check:
             options["check"] = True
@@ -125,7 +127,7 @@ class Run:
 
     def cancel(self) -> None:
         self.driver.claim()
-        self.driver.tell(self._cancel)
+        self.driver.tell(Run._cancel, self)
 
     def _cancel(self) -> None:
         if self.driver.runs.get(self.id) is self:

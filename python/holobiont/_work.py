@@ -73,9 +73,11 @@ class Work:
             return
         try:
             value = self.function(self.argument)
-            while type(value) is CoroutineType or (type(value) is not str and isinstance(value, Awaitable)):
+            if type(value) is CoroutineType:
                 value = await value
             if type(value) is not str:
+                while isinstance(value, Awaitable):
+                    value = await value
                 if isinstance(value, Iterator):
                     return self._move(value, is_async=False)
                 if isinstance(value, AsyncIterable):
@@ -179,13 +181,16 @@ class Call(Work):
             raise TypeError(f"a model's callback must yield a str or a Reply, not {type(piece).__name__}")
         elif piece:
             self.has_streamed = True
-            self.run.driver.tell(self.run.driver.native.chunk, self.number, piece)
+            self.run.driver.tell(self._give_piece, piece)
+
+    def _give_piece(self, piece: str) -> None:
+        self.run.driver.native.chunk(self.number, piece)
 
     def give(self, answer: tuple[str, str | None]) -> None:
-        driver = self.run.driver
+        driver, (text, details) = self.run.driver, answer
         driver.works.pop(self.number, None)
         try:
-            driver.native.reply(self.number, *answer)
+            driver.native.reply(self.number, text, details)
         except InputError as refusal:
             self.give_error(refusal)
 

@@ -16,7 +16,6 @@ CLIENTS = [openai.OpenAI, openai.AsyncOpenAI, anthropic.Anthropic, anthropic.Asy
 OPENAI, ANTHROPIC = CLIENTS[:2], CLIENTS[2:]
 
 
-
 def colony_of(cls, url, key=KEY, **settings):
     if cls in OPENAI:
         return Colony({"m": Model.openai(cls(base_url=f"{url}/v1", api_key=key), "small", **settings)})

@@ -4,6 +4,7 @@ import copy
 import dataclasses
 import gc
 import pickle
+import sys
 import traceback
 import weakref
 from typing import Literal
@@ -269,6 +270,27 @@ def test_a_state_file_outlives_a_killed_process(tmp_path):
         assert colony.feedback(id, 1.0)
         assert colony.run("More").stopped.code == "budget_exhausted"
         assert pickle.loads(pickle.dumps(colony)).feedback(id, 1.0) is False
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_a_full_disk_fails_the_task_and_no_call_starts_unsaved(tmp_path):
+    source = """
+        import resource, sys
+        from holobiont import Colony, StateError
+
+        calls = []
+        colony = Colony({"m": lambda request: calls.append(request) or "ok"}, state=sys.argv[1])
+        colony.run("Before")
+        limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1, limits[1]))
+        try:
+            colony.run("During")
+        except StateError as error:
+            print(error.code)
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        print(colony.run("After").answer, len(calls), colony.status().running)
+    """
+    assert run_script(source, tmp_path / "state.db") == "storage\nok 2 0\n"
 
 
 def test_a_missing_file_is_the_usual_error(tmp_path):

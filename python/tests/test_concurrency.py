@@ -164,6 +164,30 @@ def test_time_outs_and_cancel_scopes_inside_a_callback_touch_only_it(run):
     assert run(Colony({"m": model}), "Go", species="sso").answer == "True"
 
 
+def test_a_callback_has_a_task_of_its_own_and_may_share_a_future():
+    async def model(request):
+        tasks.append(asyncio.current_task())
+        return await shared if prompt(request) == "wait" else f"draft {len(tasks)}"
+
+    async def main():
+        nonlocal shared
+        shared, colony = asyncio.get_running_loop().create_future(), Colony({"m": model})
+        await colony.arun("at once", species="sso")
+        assert len({*tasks, asyncio.current_task()}) == 8
+        tasks[-1].cancel()
+        asyncio.get_running_loop().call_later(0.01, shared.set_result, "shared")
+        results = await asyncio.gather(colony.arun("wait"), colony.arun("wait"))
+        assert [result.answer for result in results] == ["shared"] * 2
+
+        shared = asyncio.create_task(asyncio.Event().wait())
+        await colony.astream("wait").aclose()
+        await asyncio.wait([shared], timeout=PATIENCE)
+        assert shared.cancelled()
+
+    tasks, shared = [], None
+    asyncio.run(main())
+
+
 def test_a_callers_cancel_scope_reaches_the_callback(make):
     ended = []
 
