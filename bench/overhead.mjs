@@ -6,9 +6,11 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { brotliCompressSync, gzipSync } from "node:zlib";
 
 const ROUNDS = 5;
 const TASK = "Review this function for security faults.";
@@ -123,6 +125,16 @@ function compare() {
   }
 }
 
+function sizes() {
+  for (const name of ["holobiont.wasm", "holobiont-full.wasm"]) {
+    const bytes = readFileSync(new URL(import.meta.resolve(`holobiont/${name}`)));
+    const [gzip, brotli] = [gzipSync(bytes, { level: 9 }), brotliCompressSync(bytes)].map(({ length }) =>
+      Math.round(length / 1000),
+    );
+    console.log(`${name}: ${gzip} KB with gzip, ${brotli} KB with Brotli`);
+  }
+}
+
 // Each measurement has a process of its own, so that none collects another's garbage.
 if (contender) console.log(JSON.stringify(await measure(...contenders[contender])));
-else compare();
+else for (const print of [compare, sizes]) print();
