@@ -80,25 +80,33 @@ impl Sketch {
     }
 }
 
-/// Calls `found` with a hash of each word, ignoring ASCII case. In an unspaced script a character is a word.
-pub(super) fn words(text: &[u8], mut found: impl FnMut(u32)) {
-    let mut hash = 0_u32;
-    let mut end = |hash: &mut u32| {
-        if *hash != 0 {
-            found(hash.wrapping_mul(GOLDEN));
-            *hash = 0;
+/// Each byte in lower case, or 0 if it is no part of a word.
+const LETTERS: [u8; 256] = {
+    let (mut letters, mut at) = ([0; 256], 0);
+    while at < letters.len() {
+        let byte = at as u8;
+        if byte.is_ascii_alphanumeric() || !byte.is_ascii() {
+            letters[at] = byte.to_ascii_lowercase();
         }
-    };
-    for &byte in text {
-        let in_word = byte.is_ascii_alphanumeric() | !byte.is_ascii();
-        if !in_word | (byte >= UNSPACED) {
-            end(&mut hash);
-        }
-        if in_word {
-            hash = hash.wrapping_mul(33).wrapping_add(u32::from(byte.to_ascii_lowercase()));
-        }
+        at += 1;
     }
-    end(&mut hash);
+    letters
+};
+
+/// Calls `found` with a hash of each word in the first [`HEAD`] bytes, ignoring ASCII case. In an unspaced
+/// script a character is a word.
+pub(super) fn words(text: &[u8], found: impl FnMut(u32)) {
+    // No branch depends on the text: one at the end of each word would be mispredicted.
+    let (mut hashes, mut count, mut hash) = ([0_u32; HEAD], 0, 0_u32);
+    for &byte in &text[..text.len().min(HEAD)] {
+        let letter = LETTERS[usize::from(byte)];
+        let boundary = letter.wrapping_sub(1) >= UNSPACED - 1;
+        hashes[count % HEAD] = hash;
+        count += usize::from(boundary & (hash != 0));
+        hash = (hash.rotate_left(7) & u32::from(boundary).wrapping_sub(1)).wrapping_add(letter.into());
+    }
+    let mix = |hash: u32| (hash ^ hash.wrapping_mul(GOLDEN) >> 15).wrapping_mul(GOLDEN);
+    hashes[..count].iter().copied().chain((hash != 0).then_some(hash)).map(mix).for_each(found);
 }
 
 /// Written as hexadecimal digits, or as nothing if it is empty.

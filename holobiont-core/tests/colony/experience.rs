@@ -52,6 +52,7 @@ fn a_deterministic_model_is_not_given_a_task_that_it_has_just_failed() {
     let config = parse(json!({
         "models": [{"name": "cheap", "temperature": 0}, {"name": "dear", "temperature": 0, "size": 20}],
         "compete": ["solo"],
+        "routing": {"cost_weight": 0.5, "mechanisms": {"neighbourhoods": false}},
     }));
     let run = |config| {
         let mut sim = Sim::new(config, |call| {

@@ -10,7 +10,7 @@ use super::math::exp;
 /// The chance of a change at one task.
 pub(super) const HAZARD: f32 = 3e-6;
 /// The same for some idle arm to have improved. It sets the regret that is paid for watching them.
-pub(super) const IDLE_HAZARD: f32 = 5e-6;
+pub(super) const IDLE_HAZARD: f32 = 3e-6;
 pub(super) const ALARM: f32 = 30.0;
 /// The odds of a change in one arm, once another has been seen.
 pub(super) const SUSPICION: f32 = 0.06;
@@ -40,6 +40,15 @@ impl Watch {
     pub fn saw_quality(&mut self, z: f32, rise: f32) {
         self.risen = (self.risen * likelihood(rise, z)).max(1e-12);
         self.fallen = [0, 1].map(|at| (self.fallen[at] + HAZARD) * likelihood(-FALLS[at], z));
+    }
+
+    /// Withdraws the suspicion that a quality raised, now that it has been corrected by `difference`.
+    pub fn corrected(&mut self, difference: f32) {
+        if difference < 0.0 {
+            self.risen *= exp(6.0 * difference);
+        } else {
+            self.fallen = self.fallen.map(|odds| odds * exp(-6.0 * difference));
+        }
     }
 
     pub fn has_fallen(&self) -> bool {

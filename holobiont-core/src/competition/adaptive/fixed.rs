@@ -4,6 +4,7 @@ use core::fmt;
 
 use super::evidence::{Belief, Cell, Row};
 use super::forecast::{Forecast, forecast};
+use super::index::Explore;
 use super::learner::{Learner, Observation, Tables};
 use super::math::highest;
 use crate::Rng;
@@ -80,7 +81,7 @@ impl<const ARMS: usize, const TYPES: usize> FixedRouter<ARMS, TYPES> {
         require(task_type < TYPES, "the task type must be below `TYPES`")?;
         let (cells, mut forecasts) = (&self.cells[task_type], [Forecast::default(); ARMS]);
         forecast(&self.learner.priors, &self.arms, cells, &mut forecasts);
-        self.learner.rank(&self.arms, (&self.rows[task_type], cells), &mut forecasts, true);
+        self.learner.rank(&self.arms, (&self.rows[task_type], cells), &mut forecasts, Explore::All);
         let first = self.rng.below(ARMS);
         let arm = highest((first..ARMS).chain(0..first).map(|at| (at, forecasts[at].score))).unwrap_or(first);
         Ok(Pick { arm, task_type, tick: self.learner.decided(&mut self.arms, arm) })

@@ -12,12 +12,12 @@ use super::priors::{DIFFICULTY_SD, Priors};
 use crate::competition::Goal;
 
 /// The share of a type's evidence that evaporates at each of its lessons.
-pub(super) const RHO: f32 = 2e-4;
+pub(super) const RHO: f32 = 1e-4;
 /// After about this many decisions, feedback is no longer waited for.
 const PATIENCE: f32 = 200.0;
 /// Priors are fitted at every lesson while there are few, and then at one in `REFIT_EVERY`.
 const EARLY_LESSONS: f32 = 300.0;
-const REFIT_EVERY: u64 = 16;
+const REFIT_EVERY: u64 = 24;
 /// What an arm that has risen starts again with, and the most that a changed type keeps of another arm.
 const FRESH_TRIALS: f32 = 4.0;
 
@@ -32,7 +32,10 @@ pub(super) struct Learner {
     pub tick: u64,
     /// Counts scored outcomes, up to where adding one is lost in rounding.
     pub lessons: f32,
-    updates: u64,
+    /// Counts lessons of any kind.
+    pub updates: u64,
+    /// How many single-call arms share the tasks to come, at least 2.
+    pub rivals: f32,
     /// Recent decisions, and how many have been scored.
     traffic: [f32; 2],
 }
@@ -91,11 +94,16 @@ impl Learner {
         Self { goal, ..Self::default() }
     }
 
-    /// Follows a change of goal, mechanisms or arms. Doing it twice changes nothing more.
+    /// Follows a change of mechanisms or arms.
     pub fn refresh(&mut self, arms: &mut [Belief]) {
         arms.iter_mut().for_each(|arm| arm.profile.kin.iter_mut().for_each(|kin| kin.effect = 0.0));
+        let rivals = arms.iter().filter(|arm| !arm.profile.swarm && !arm.profile.resting);
+        self.rivals = rivals.count().max(2) as f32;
         // On a copy, since the spreads move only with evidence.
         { self.priors }.fit_arms(arms, self.mechanisms.upward);
+        for arm in arms.iter_mut().filter(|arm| arm.typical == 0.0 && self.lessons > 0.0) {
+            arm.typical = arm.posterior().0;
+        }
         self.prices.update(&self.goal, arms);
     }
 
@@ -133,6 +141,7 @@ impl Learner {
                 (None, _) => change = self.learn_quality(tables, seen, quality).or(change),
                 (Some(old), cell) => {
                     cell.quality = (cell.quality + (quality - old) / cell.trials.max(1.0)).clamp(0.0, 1.0);
+                    tables.arms[played].watch.corrected(quality - old);
                 }
             }
             if self.mechanisms.downward {
@@ -143,7 +152,8 @@ impl Learner {
             }
         }
         self.updates = self.updates.wrapping_add(1);
-        let due = self.lessons < EARLY_LESSONS || self.updates.is_multiple_of(REFIT_EVERY);
+        let early = self.lessons < EARLY_LESSONS && seen.quality.is_some();
+        let due = early || self.updates.is_multiple_of(REFIT_EVERY);
         if due || unknown || change.is_some() {
             self.priors.fit_arms(tables.arms, self.mechanisms.upward);
         }

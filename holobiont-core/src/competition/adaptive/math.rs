@@ -1,6 +1,6 @@
 //! Arithmetic that gives the same bits on every target.
 
-pub(super) use libm::{expf as exp, sqrtf as sqrt};
+pub(super) use libm::sqrtf as sqrt;
 
 /// Stands in for a cost of zero in a ratio.
 pub(super) const TINY: f32 = 1e-20;
@@ -10,6 +10,11 @@ pub(super) fn ln(x: f32) -> f32 {
     let exponent = (x.to_bits() >> 23) as i32 - 127;
     let fraction = f32::from_bits(x.to_bits() & 0x007f_ffff | 0x3f80_0000) - 1.0;
     (exponent as f32 + fraction * (1.3466 - 0.3466 * fraction)) * core::f32::consts::LN_2
+}
+
+/// (1 + x/256)²⁵⁶: within 4% of eˣ for x up to ±4, where it matters, and much faster than `expf`.
+pub(super) fn exp(x: f32) -> f32 {
+    (0..8).fold(1.0 + x.max(-40.0) / 256.0, |power, _| square(power))
 }
 
 pub(super) const fn square(x: f32) -> f32 {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::{Belief, Cell, Mean, Row};
 use super::forecast::{Forecast, forecast};
+use super::index::Explore;
 use super::learner::{Change, Learner, Observation, Tables};
 use super::math::{highest, sqrt};
 use super::neighbourhoods::Neighbourhoods;
@@ -17,10 +18,15 @@ use crate::competition::policy::{Contest, Policy};
 use crate::competition::{Arm, Goal, Learned, Lesson, Ticket, Trails, Why};
 use crate::error::ensure;
 use crate::trace::Trace;
-use crate::{Result, Text};
+use crate::{Result, Rng, Text};
 
 /// A young type is seeded again as its tasks become known: at each power of two up to this many lessons.
 const SEEDED_UNTIL: u32 = 64;
+/// A trial of a swarm is weighed at one decision in this many. Their share of spend allows no more anyway.
+const SWARM_TRIAL_EVERY: usize = 4;
+/// If clusters have not mattered in this many lessons, only one lesson in `SAMPLED` goes on looking.
+const CLUSTERS_DOUBTED: f32 = 2000.0;
+const SAMPLED: u64 = 4;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Adaptive {
@@ -49,7 +55,7 @@ impl Adaptive {
     pub fn set_goal(&mut self, goal: &Goal) {
         if self.learner.goal != *goal {
             (self.learner.goal, self.learner.prices) = (*goal, Default::default());
-            self.learner.refresh(&mut self.beliefs);
+            self.learner.prices.update(goal, &self.beliefs);
         }
     }
 
@@ -132,6 +138,14 @@ impl Adaptive {
 
     /// Files a scored task under its type and its cluster, and returns the cluster.
     fn place(&mut self, at: usize, lesson: &Lesson) -> Option<usize> {
+        let settled =
+            self.learner.lessons > CLUSTERS_DOUBTED && self.types.list[at].row.lessons > SEEDED_UNTIL as f32;
+        if settled
+            && !self.neighbourhoods.matter()
+            && Rng::new(self.learner.updates).bits() >= u64::MAX / SAMPLED
+        {
+            return None;
+        }
         let place = self.neighbourhoods.locate(&lesson.ticket.sketch);
         let clustered = place.as_ref().filter(|_| self.learner.mechanisms.neighbourhoods);
         if lesson.replaces.is_some() {
@@ -180,6 +194,11 @@ impl Policy for Adaptive {
 
     fn choose(&mut self, contest: Contest<'_>, ticket: &mut Ticket) -> (usize, Why) {
         let Contest { arms, query, explore, rng, trace } = contest;
+        let explore = match explore {
+            true if rng.below(SWARM_TRIAL_EVERY) == 0 => Explore::All,
+            true => Explore::Singles,
+            false => Explore::None,
+        };
         let mut forecasts = core::mem::take(&mut self.forecasts);
         let Outlook { row, cells, donors } = self.look(ticket, &mut forecasts);
         self.learner.rank(&self.beliefs, (&row, &cells), &mut forecasts, explore);

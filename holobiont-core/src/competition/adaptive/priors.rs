@@ -10,13 +10,13 @@ const BASE_SD: f32 = 0.18;
 /// The quality expected from multiplying the cost by e.
 const COST_SLOPE: f32 = 0.025;
 const COST_SLOPE_SD: f32 = 0.023;
-const ARM_SD: f32 = 0.16;
+const ARM_SD: f32 = 0.145;
 /// Arms are never taken to be so alike that an untried one is not worth a look.
 const LEAST_ARM_SD: f32 = 0.09;
 const AFFINITY_SD: f32 = 0.06;
 pub(super) const DIFFICULTY_SD: f32 = 0.09;
 /// How many well-measured arms, and cells, the starting spreads count as.
-const ARM_SD_WEIGHT: f32 = 3.0;
+const ARM_SD_WEIGHT: f32 = 4.0;
 const AFFINITY_SD_WEIGHT: f32 = 2.0;
 /// How far the noise follows p(1 − p). In full, a few early failures would look too certain.
 const BERNOULLI_SHARE: f32 = 0.35;

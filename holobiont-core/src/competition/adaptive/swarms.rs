@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::{Belief, Row};
 use super::forecast::Forecast;
+use super::index::Explore;
 use super::learner::Learner;
 use super::math::{highest, sqrt};
 use crate::competition::{Arm, Query};
@@ -19,7 +20,7 @@ const GOOD_ENOUGH: f32 = 0.88;
 /// How many outcomes a swarm needs to be chosen on its merits.
 const TRIED: f32 = 3.0;
 /// How many outcomes it needs to be benched.
-const JUDGED: f32 = 12.0;
+const JUDGED: f32 = 20.0;
 /// How many lessons pass between two trials of a benched swarm.
 const PROBE_EVERY: f32 = 500.0;
 /// What a swarm must add to its model's quality.
@@ -53,7 +54,7 @@ pub(super) struct Field<'a> {
     pub beliefs: &'a [Belief],
     pub row: &'a Row,
     pub query: &'a Query<'a>,
-    pub explore: bool,
+    pub explore: Explore,
 }
 
 impl Swarms {
@@ -74,7 +75,7 @@ impl Swarms {
         let singles = open().filter(|&at| !beliefs[at].profile.swarm);
         let Some(best_single) = singles.map(|at| forecasts[at].quality).reduce(f32::max) else { return 0.0 };
         let fall_short = row.lessons >= SINGLES_FIRST && best_single < GOOD_ENOUGH;
-        let trying = explore && fall_short && self.allowance > 0.0;
+        let trying = explore == Explore::All && fall_short && self.allowance > 0.0;
         // A tolerance is relative to the best arm, so a swarm is tried for its quality, almost whatever it costs.
         let only_tolerance = learner.goal.tolerance().is_some() && learner.goal.mean_cost.is_none();
         let rebate = if only_tolerance { learner.prices.cost - 0.5 * learner.prices.least } else { 0.0 };
@@ -84,7 +85,7 @@ impl Swarms {
             if belief.profile.cascade && query.checked {
                 let trials = belief.trials + belief.waiting * learner.answered();
                 let grace = f32::from(trials < TRIED) + GRACE * (1.0 - trials / GRACE_TRIALS).max(0.0);
-                forecast.score += if explore { grace } else { 0.0 };
+                forecast.score += if explore == Explore::None { 0.0 } else { grace };
                 continue;
             }
             if trying && benched.is_none_or(|since| learner.lessons - since >= PROBE_EVERY) {

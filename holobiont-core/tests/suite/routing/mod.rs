@@ -1,5 +1,6 @@
 //! The router, on simulated arms.
 
+mod adaptive;
 mod baseline;
 mod churn;
 mod paper;
