@@ -40,8 +40,8 @@ pub fn read(path: &Path) -> Result<Outcomes> {
 #[derive(Default)]
 struct Reader {
     outcomes: Outcomes,
-    arms: HashMap<Text, usize>,
-    types: HashMap<Text, usize>,
+    arms: HashMap<String, usize>,
+    types: HashMap<String, usize>,
     /// The latest task of each id, or of each type and text, in a file with one outcome a row.
     tasks: HashMap<(usize, String), usize>,
 }
@@ -79,7 +79,7 @@ impl Reader {
             Some(id) => Some((usize::MAX, id.clone())),
             None => Some(self.task_type(row)?).zip(row.text("text")?),
         };
-        let (position, tasks) = (self.arms.get(arm.trim()), &self.outcomes.tasks);
+        let (position, tasks) = (self.arms.get(&folded(arm)), &self.outcomes.tasks);
         // The same text may well be asked twice; the same id may not.
         let joins =
             |&task: &usize| id.is_some() || position.is_none_or(|&at| tasks[task].outcome(at).is_none());
@@ -140,9 +140,14 @@ impl Reader {
     }
 }
 
-fn intern(row: &Row, name: &str, known: &mut HashMap<Text, usize>, names: &mut Vec<Text>) -> Result<usize> {
+/// Spellings that differ only in case or a full stop are one name, known by the first of them.
+fn folded(name: &str) -> String {
+    name.trim().trim_end_matches('.').to_lowercase()
+}
+
+fn intern(row: &Row, name: &str, known: &mut HashMap<String, usize>, names: &mut Vec<Text>) -> Result<usize> {
     let name = name.trim();
-    if let Some(&position) = known.get(name) {
+    if let Some(&position) = known.get(&folded(name)) {
         return Ok(position);
     }
     if !(1..=limits::NAME_BYTES).contains(&name.len()) {
@@ -151,7 +156,7 @@ fn intern(row: &Row, name: &str, known: &mut HashMap<Text, usize>, names: &mut V
         );
     }
     names.push(name.into());
-    known.insert(name.into(), names.len() - 1);
+    known.insert(folded(name), names.len() - 1);
     Ok(names.len() - 1)
 }
 
