@@ -192,7 +192,7 @@ def imports() -> dict[str, Callable[[], float]]:
 
 
 def race(title: str, timers: dict[str, Callable[[], float]]) -> None:
-    """The contenders take turns, so that a change in the machine's load meets them all. One round warms up."""
+    """The contenders take turns, so that a change of load meets them all. One round warms up."""
     _, *rounds = ({name: timer() for name, timer in timers.items()} for _ in range(1 + ROUNDS))
     print(title)
     for name in timers:

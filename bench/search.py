@@ -17,14 +17,14 @@ from typing import Any
 
 from holobiont import Knowledge, Memory
 
-ROUNDS = 3
-QUESTIONS = 200
+ROUNDS = 5
+QUESTIONS = 1000
 VOCABULARY = 200_000
 # FTS5 is spared these in memory's questions.
 GRAMMAR = re.findall(
     r"\w+",
-    """a about an and are as at be by did discuss discussed discussing discussion do does for from had has have
-    how in is it of on or said say summarize talking that the their they think this to was were what when
+    """a about an and are as at be by did discuss discussed discussing discussion do does for from had has
+    have how in is it of on or said say summarize talking that the their they think this to was were what when
     which who why with""",
 )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ._json import encode
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 # Each call of a sync callback takes a thread.
 SYNC_CONCURRENCY = 256
+# `CO_COROUTINE | CO_ASYNC_GENERATOR`. Importing `inspect` for them would add half to the start-up.
+ASYNC_FLAGS = 0x80 | 0x200
 
 
 class Reply:
@@ -85,12 +88,12 @@ Callback: TypeAlias = Callable[[Request], Answer | Awaitable[Answer]]
 
 def is_async(function: object, what: str) -> bool:
     """Whether it can be called on an event loop without blocking it."""
-    import inspect
-
     if not callable(function):
         raise TypeError(f"{what} must be callable, not {type(function).__name__}")
-    forms = (function, type(function).__call__)
-    return any(inspect.iscoroutinefunction(form) or inspect.isasyncgenfunction(form) for form in forms)
+    while isinstance(function, partial):
+        function = function.func
+    code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
+    return bool(code and code.co_flags & ASYNC_FLAGS)
 
 
 class Model:

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 
 import pytest
@@ -15,5 +16,6 @@ def provider():
 def llama():
     """A real llama-server with SmolLM2-135M: its `url` and `key`."""
     command = "cargo run -q -p holobiont-local --features test-support --example llama_server"
+    command = os.environ.get("HOLOBIONT_LLAMA_SERVER", command)
     with subprocess.Popen(command.split(), cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
         yield json.loads(server.stdout.readline())
