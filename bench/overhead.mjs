@@ -12,7 +12,7 @@ import { resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 
-const ROUNDS = 5;
+const ROUNDS = 3;
 const TASK = "Review this function for security faults.";
 const [folder = ".", contender] = process.argv.slice(2);
 const peer = createRequire(resolve(folder, "package.json"));
@@ -40,7 +40,7 @@ async function holobiont(specifier) {
   const { Colony, init } = await import(specifier);
   await init?.();
   const colony = new Colony({ models: { instant: (request) => model(request.messages[0].content) } });
-  return async () => (await colony.run(TASK, { species: "sso" })).answer;
+  return async () => (await colony.run(TASK, { type: "security", species: "sso" })).answer;
 }
 
 async function vercel() {
@@ -61,9 +61,9 @@ async function vercel() {
 }
 
 const PEER = `Vercel AI SDK ${peer("ai/package.json").version}`;
-/** Each with enough tasks to run for about half a second. */
+/** Each with enough tasks to run for about half a second, after three times as many to warm up. */
 const contenders = {
-  "Promise.all": [() => byHand(model), 50_000],
+  "Promise.all": [() => byHand(model), 30_000],
   "Holobiont, Node": [() => holobiont("holobiont"), 10_000],
   "Holobiont, WASM": [() => holobiont("holobiont/wasm"), 10_000],
   [PEER]: [vercel, 1000],
@@ -91,7 +91,7 @@ async function measure(prepare, tasks) {
   assert.deepEqual(read, ["", "", "", "123", "123", "123", "456"]);
   prompts = undefined;
 
-  for (let turn = 0; turn < tasks; turn++) await task();
+  for (let turn = 0; turn < 3 * tasks; turn++) await task();
   const [start, before] = [cpuMicroseconds(), calls];
   for (let turn = 0; turn < tasks; turn++) await task();
   const perTask = (cpuMicroseconds() - start) / tasks;
