@@ -34,7 +34,6 @@ const BELOW_FLOOR: f32 = 20.0;
 
 /// Which arms get a bonus.
 #[derive(Clone, Copy, PartialEq)]
-#[cfg_attr(not(feature = "alloc"), expect(dead_code))]
 pub(super) enum Explore {
     None,
     /// Cascades too.
