@@ -1,0 +1,28 @@
+// Elements are built from nodes and strings, so no text is ever parsed as markup.
+
+type Attributes = Record<string, string | number>;
+type Child = Node | string;
+
+function fill<E extends Element>(element: E, attributes: Attributes, children: Child[]): E {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  element.append(...children);
+  return element;
+}
+
+export function html(tag: string, attributes: Attributes = {}, ...children: Child[]): HTMLElement {
+  return fill(document.createElement(tag), attributes, children);
+}
+
+export function svg(tag: string, attributes: Attributes = {}, ...children: Child[]): SVGElement {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/** Gives the style sheet a share from 0 to 1 as `--share`. A strict content policy forbids `style=`. */
+export function withShare(element: HTMLElement, share: number): HTMLElement {
+  element.style.setProperty("--share", share.toFixed(3));
+  return element;
+}
+
+export function percent(share: number): string {
+  return `${Math.round(100 * share)}%`;
+}

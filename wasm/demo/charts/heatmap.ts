@@ -1,0 +1,41 @@
+// A heat map as a real table, so that it reads without its colours.
+
+import { html, percent, withShare } from "./dom.js";
+
+export interface Cell {
+  /** From 0 to 1, or `null` where nothing is known. */
+  value: number | null;
+  /** Small print beside the value. */
+  note?: string;
+  /** The part of its row's traffic that went here, drawn as a bar. The largest in a row is outlined. */
+  traffic?: number;
+}
+
+export interface HeatMap {
+  label: string;
+  columns: string[];
+  rows: { name: string; cells: Cell[] }[];
+}
+
+export function heatMap({ label, columns, rows }: HeatMap): HTMLElement {
+  const head = html("tr", {}, html("td"), ...columns.map((name) => html("th", { scope: "col" }, name)));
+  const body = rows.map(({ name, cells }) => {
+    const most = Math.max(...cells.map(({ traffic = 0 }) => traffic));
+    const leader = most > 0 ? cells.find(({ traffic }) => traffic === most) : undefined;
+    const drawn = cells.map((cell) => draw(cell, cell === leader));
+    return html("tr", {}, html("th", { scope: "row" }, name), ...drawn);
+  });
+  const parts = [html("thead", {}, head), html("tbody", {}, ...body)];
+  return html("table", { class: "heat", "aria-label": label }, ...parts);
+}
+
+function draw({ value, note, traffic }: Cell, leads: boolean): HTMLElement {
+  if (value === null) return html("td", { class: "unknown" }, html("small", {}, "untried"));
+  const cell = html("td", { class: leads ? "known leads" : "known" }, html("b", {}, percent(value)));
+  if (note) cell.append(" ", html("small", {}, note));
+  if (traffic !== undefined) {
+    const bar = html("span", { class: "traffic", role: "img", "aria-label": `${percent(traffic)} of tasks` });
+    cell.append(withShare(bar, traffic));
+  }
+  return withShare(cell, value);
+}
