@@ -133,7 +133,8 @@ impl Settings {
     /// The environment variables that may hold a provider's key: those that it names, and the usual ones.
     pub fn key_variables(&self) -> impl Iterator<Item = &str> {
         let usual = PRESETS.iter().filter_map(|preset| preset.key_variable).chain(["ANTHROPIC_AUTH_TOKEN"]);
-        self.backends.iter().filter_map(|(_, backend)| backend.key_variable()).chain(usual.map(|name| &*name))
+        let named = self.backends.iter().filter_map(|(_, backend)| backend.key_variable());
+        named.chain(usual.collect::<Vec<&str>>())
     }
 }
 

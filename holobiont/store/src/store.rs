@@ -127,11 +127,12 @@ impl Store {
         let value = act(colony);
         let saved = caught_up.and_then(|transaction| {
             log.withheld.extend(std::iter::from_fn(|| colony.poll()));
+            let erases = colony.journal_erases();
             log.unsaved.extend(colony.take_journal());
             let mut position = log.position;
             let journal_bytes = position.journal_bytes + log.unsaved.iter().map(Vec::len).sum::<usize>();
-            let outgrown = journal_bytes > position.snapshot_bytes.max(JOURNAL_FLOOR);
-            if outgrown || compact && journal_bytes > 0 {
+            let is_due = erases || journal_bytes > position.snapshot_bytes.max(JOURNAL_FLOOR);
+            if is_due || compact && journal_bytes > 0 {
                 position.append(database, true, &colony.save())?;
             } else {
                 log.unsaved.iter().try_for_each(|batch| position.append(database, false, batch))?;
@@ -141,7 +142,7 @@ impl Store {
             log.unsaved.clear();
             if compact {
                 database.scrub()?;
-            } else if outgrown {
+            } else if is_due {
                 // The step is saved whatever happens here, and the next compaction tries again.
                 let _ = database.scrub();
             }

@@ -74,6 +74,8 @@ impl Chat {
             number => number.parse().ok().context("write /rate good, /rate bad, or a number from 0 to 1")?,
         };
         let outcome = &self.last()?.1;
+        let is_whole = outcome.stopped.as_ref().is_none_or(|error| error.code.is_final());
+        ensure!(is_whole, "that answer was stopped, so a rating of it would teach nothing");
         ensure!(self.colony.feedback(outcome.id, quality).await?, "that answer has its rating already");
         Ok(format!("Counted {quality} for {}.", outcome.swarm))
     }

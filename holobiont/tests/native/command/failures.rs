@@ -37,7 +37,8 @@ fn a_judge_out_of_reach_ends_the_run_and_its_answers_are_judged_later() {
     let is_down = down.clone();
     let desk = Desk::new(move |call| match call.model.as_str() {
         "critic" if is_down.load(SeqCst) => Script::error(503, "unavailable", "no route"),
-        _ => Script::text("Score: 8/10"),
+        "critic" => Script::text("Score: 8/10"),
+        _ => pupil(call),
     });
     let models = desk.model("large", Protocol::OpenAi, 1.0) + &desk.model("critic", Protocol::OpenAi, 1.0);
     desk.write("c.toml", models + "answers = false\n[judges]\nmodels = ['critic']\naudit = false");

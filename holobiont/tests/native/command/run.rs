@@ -9,7 +9,7 @@ fn winner(said: &Said, task_type: &str) -> String {
 fn a_run_learns_which_model_each_type_needs() {
     let desk = Desk::new(pupil).with_tasks(160);
     desk.configure("compete = ['solo']");
-    let said = desk.run("run tasks.jsonl --config c.toml").ok().says("Learning: ").says("[160/160]");
+    let said = desk.run("run tasks.jsonl --config c.toml -j 1").ok().says("Learning: ").says("[160/160]");
     assert_eq!([winner(&said, "easy"), winner(&said, "hard")], ["small", "large"], "{}", said.out);
     let answers = desk.lines("results/tasks/answers.jsonl");
     assert_eq!(column(&answers, "id"), ids(160));
@@ -23,7 +23,7 @@ fn a_run_learns_which_model_each_type_needs() {
 fn a_state_carries_what_was_learned_to_the_next_run() {
     let desk = Desk::new(pupil).with_tasks(160);
     desk.configure("compete = ['solo']");
-    desk.run(&format!("{RUN} --state s.db")).ok();
+    desk.run(&format!("{RUN} --state s.db -j 1")).ok();
     desk.write_tasks([200, 201].map(task));
     desk.run("run tasks.jsonl --config c.toml --state s.db --out next --freeze").ok().says("Frozen");
     assert_eq!(column(&desk.lines("next/answers.jsonl"), "model"), ["small", "large"]);
