@@ -11,7 +11,7 @@ const MAX_RUNGS: usize = 5;
 /// How many standard deviations of doubt count in a model's favour, while exploring.
 const OPTIMISM: f64 = 1.0;
 /// Under a `within` goal, a rung is always worth this much quality for the cost of a call to the best model.
-const BARGAIN: f64 = 0.5;
+const BARGAIN: f64 = 0.4;
 /// And dearer rungs are added until the cascade beats the best model by this much.
 const MARGIN: f64 = 0.01;
 
@@ -95,11 +95,11 @@ impl Ladder {
         if order.is_empty() { Order::from_iter([0]) } else { order }
     }
 
-    /// The cheapest order found that beats the step at `best`, however far the price must fall.
-    fn matching(&self, best: usize) -> Order {
+    /// The cheapest order found that beats `best`, however far the price must fall.
+    fn matching(&self, best: &Step) -> Order {
         let dearest = self.steps.iter().map(|step| step.cost).fold(NEXT_TO_NOTHING, f64::max);
-        let (target, least) = (self.steps[best].quality() + MARGIN, LEAST_PRICE / dearest);
-        let highest = BARGAIN / self.steps[best].cost.max(dearest / 100.0);
+        let (target, least) = (best.quality() + MARGIN, LEAST_PRICE / dearest);
+        let highest = BARGAIN / best.cost.max(dearest / 100.0);
         let mut order = Order::new();
         for price in
             successors(Some(highest), |&price| (price > least).then(|| (price * 0.7).max(least))).take(32)
@@ -127,7 +127,9 @@ pub(super) fn plan(skills: &Skills, task_type: &str, brief: &Brief) -> Plan {
         let rank = |at: usize| (skills.skill(&brief.singles[at].0, optimism), ladder.steps[at].cost);
         let by_rank =
             |a: &usize, b: &usize| rank(*a).partial_cmp(&rank(*b)).unwrap_or(core::cmp::Ordering::Equal);
-        ladder.matching((0..ladder.steps.len()).max_by(by_rank).unwrap_or(0))
+        let best = (0..ladder.steps.len()).max_by(by_rank).unwrap_or(0);
+        // The most hopeful of many estimates is too high, so the bar takes only part of the optimism.
+        ladder.matching(&step(&brief.singles[best], 0.6 * optimism))
     } else {
         ladder.improve(Order::new(), brief.price)
     };

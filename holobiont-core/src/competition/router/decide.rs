@@ -9,7 +9,7 @@ use crate::competition::baseline::{Baseline, Entrant, Terms};
 use crate::competition::plan::Brief;
 use crate::competition::policy::{Contest, Policy};
 use crate::competition::{
-    Arm, Candidate, Decision, Part, PolicyName, Query, Reason, Shape, Sketch, Ticket, Why, conversation,
+    Arm, Candidate, Decision, Goal, Part, PolicyName, Query, Reason, Shape, Sketch, Ticket, Why, conversation,
 };
 use crate::error::{Result, ensure};
 use crate::trace::Trace;
@@ -19,6 +19,9 @@ use crate::{Text, limits};
 const JUDGED_ANYWAY: f64 = 0.1;
 /// An arm's quality is known well enough once its standard deviation is below this.
 const SETTLED: f64 = 0.03;
+/// A single call often fails if, after `TRIED` outcomes, its quality is below `RELIABLE`.
+const TRIED: f64 = 3.0;
+const RELIABLE: f64 = 0.88;
 
 /// Which arms may take a task. `None` means all.
 type Mask<'a> = Option<Cow<'a, [bool]>>;
@@ -85,7 +88,10 @@ impl Router {
 
         let (position, mut why) = match guarded.and_then(|at| self.incumbent(at, &ticket.task_type, &open)) {
             Some((position, reason)) => (position, self.appoint(position, reason, &mut ticket)),
-            None => self.consult(query, &open, explore, &mut ticket, trace),
+            None => {
+                let chosen = self.consult(query, &open, explore, &mut ticket, trace);
+                self.escalating(chosen, &open, &mut ticket)
+            }
         };
         if pinned {
             why.reason = Reason::Conversation;
@@ -197,6 +203,31 @@ impl Router {
         };
         ticket.arm = self.known[slot].name.clone();
         (self.slots.iter().position(|&known| known == slot).expect("a policy picks an eligible arm"), why)
+    }
+
+    /// Under the default goal, a checked task goes to the cascade in place of a single call that often
+    /// fails: the tolerance is not spent on serving answers that are known to be wrong. A cascade can
+    /// plan any single call, so this stops only if its results are clearly worse.
+    fn escalating(&self, (single, why): (usize, Why), open: &Mask<'_>, ticket: &mut Ticket) -> (usize, Why) {
+        let applies = ticket.pass_mark.is_some()
+            && self.arms[single].shape == Shape::Single
+            && self.routing.policy == PolicyName::Adaptive
+            && self.routing.goal() == Goal::default();
+        let is_cascade = |&at: &usize| self.arms[at].shape == Shape::Cascade && allows(open, at);
+        let Some(cascade) = applies.then(|| (0..self.arms.len()).find(is_cascade)).flatten() else {
+            return (single, why);
+        };
+        let estimates = self.adaptive.estimates(ticket);
+        let (alone, climbing) = (estimates[self.slots[single]], estimates[self.slots[cascade]]);
+        if alone.total_trials < TRIED
+            || alone.quality >= RELIABLE
+            || climbing.quality + 2.0 * climbing.sd < alone.quality
+        {
+            return (single, why);
+        }
+        let mut instead = self.appoint(cascade, Reason::Best, ticket);
+        instead.candidates.extend(why.candidates.into_iter().filter(|other| other.arm != ticket.arm));
+        (cascade, instead)
     }
 
     /// The decision for an arm, with a plan if it is a cascade or a vote.

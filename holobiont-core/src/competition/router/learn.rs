@@ -125,15 +125,10 @@ impl Router {
             None => return None,
         };
         let slot = self.known.iter().position(|arm| arm.single_call() == Some(&rung.model))?;
-        let Ticket { task_type, sketch, tick, pass_mark, .. } = lesson.ticket.clone();
-        let ticket = Ticket {
-            arm: self.known[slot].name.clone(),
-            task_type,
-            sketch,
-            tick,
-            pass_mark,
-            ..Ticket::default()
-        };
+        // It has no tick: the policy did not choose it, and must not book it as a second task served.
+        let Ticket { task_type, sketch, pass_mark, .. } = lesson.ticket.clone();
+        let ticket =
+            Ticket { arm: self.known[slot].name.clone(), task_type, sketch, pass_mark, ..Ticket::default() };
         Some((slot, Lesson { ticket, quality, replaces, cost, ..Lesson::default() }))
     }
 

@@ -211,3 +211,15 @@ fn a_vote_goes_on_only_where_more_samples_help() {
     world.fixed = fixed(&["small"; 5], 2, None);
     assert!(hopeless < 0.7 * world.run("hopeless", [0.0; 4], 10).1);
 }
+
+#[test]
+fn the_default_goal_does_not_serve_a_failed_answer_that_a_cascade_would_repair() {
+    let cascades = |routing| {
+        let mut world = World::new(Shape::Cascade, routing, Some(0.0));
+        world.run("math", [0.7, 0.3, 0.3, 0.8], 400);
+        let query = Query { checked: true, ..of_type("math") };
+        world.router.freeze(true);
+        decide(&mut world.router, &query).plan.is_some()
+    };
+    assert!(cascades(Routing::default()) && !cascades(Goal::within(0.4).into()));
+}
