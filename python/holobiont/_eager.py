@@ -11,7 +11,7 @@ import asyncio
 import sys
 from collections.abc import Coroutine, Generator
 from contextvars import Context
-from typing import Any
+from typing import Any, cast
 from weakref import getweakrefcount
 
 Steps = Coroutine[Any, Any, None]
@@ -63,7 +63,7 @@ class _Standby(Steps):
         self.has_begun = False
         self._coroutine: Steps | None = None
         self.task: Any = asyncio.Task(self, loop=loop)
-        self.task._log_destroy_pending = False
+        cast(Any, self.task)._log_destroy_pending = False
 
     def adopt(self, coroutine: Steps, context: Context, awaited: Any) -> None:
         self._coroutine, self._context, self._awaited = coroutine, context, awaited
