@@ -1,13 +1,15 @@
 //! Whether an answer is the expected one, and whether two answers say the same.
 
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
 use serde_json::Value;
 
-use super::normalise::{conclusion, is_number, normalise};
-use super::{json_in, same_json};
+use super::normalise::{conclusion, is_currency, is_number, normalise, opens_with_number};
+use super::{json_in, same_json, whole_json};
 
-const SMALL_NUMBERS: [&str; 13] = [
-    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve",
-];
+const NUMBER_WORDS: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen \
+    fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety";
 const OPPOSITES: [[&str; 2]; 2] = [["yes", "no"], ["true", "false"]];
 
 /// Marks that dress a sentence and carry none of its meaning.
@@ -24,40 +26,55 @@ pub(crate) fn is_expected(answer: &str, expected: &str) -> bool {
     if let Some(wanted) = structured(expected) {
         return json_in(answer).is_some_and(|(_, given)| same_json(&given, &wanted));
     }
-    let mut symbols: alloc::vec::Vec<char> =
-        expected.chars().filter(|c| !c.is_alphanumeric() && !is_dressing(*c)).collect();
+    let is_meant = |c: char| !is_dressing(c) && !is_currency(c) && (c != '-' || expected.contains(" -"));
+    let mut symbols: Vec<char> = expected.chars().filter(|&c| !c.is_alphanumeric() && is_meant(c)).collect();
     symbols.sort_unstable();
-    let wanted = normalise(expected, |c| !is_dressing(c));
+    let wanted = normalise(expected, is_meant);
+    let stated = conclusion(answer);
+    let concluded = stated.unwrap_or(answer);
     // C, C++ and C# differ whichever of them is expected.
-    let kept = |c| matches!(c, '+' | '#') || symbols.binary_search(&c).is_ok();
-    let concluded = conclusion(answer);
-    let given = normalise(concluded, kept);
+    let given = normalise(concluded, |c| matches!(c, '+' | '#') || symbols.binary_search(&c).is_ok());
     let word = wanted.trim();
-    if word.is_empty() {
-        return false;
-    }
-    if given == wanted {
-        return true;
+    if word.is_empty() || given == wanted {
+        return !word.is_empty();
     }
     let mut words = given.split_whitespace();
-    if is_number(word) && !word.contains(' ') {
-        let was_stated = concluded.len() < answer.len() && !concluded.contains('=');
+    if !word.contains(' ') && (is_number(word) || spelled(word).is_some()) {
+        let comes_first = stated.is_some_and(|stated| opens_with_number(stated) && !stated.contains('='));
         let mut numbers = words.clone().filter(|token| is_number(token));
-        return match if was_stated { numbers.next() } else { numbers.next_back() } {
-            Some(number) => number == word,
-            None => {
-                words.rev().find_map(|w| SMALL_NUMBERS.iter().position(|n| *n == w))
-                    == Some(word.parse().unwrap_or(usize::MAX))
-            }
+        let in_digits = if comes_first { numbers.next() } else { numbers.next_back() };
+        let Some(number) = in_digits.or_else(|| words.rfind(|token| spelled(token).is_some())) else {
+            return false;
         };
+        let digits =
+            |token: &str| spelled(token).map_or_else(|| String::from(token), |value| value.to_string());
+        // "twenty one" is not 1.
+        let is_part = given
+            .split_whitespace()
+            .rev()
+            .skip_while(|token| *token != number)
+            .nth(1)
+            .and_then(spelled)
+            .is_some();
+        return digits(number) == digits(word)
+            && !is_part
+            && is_affirmed(&given, &[" ", number, " "].concat());
     }
     if let Some(pair) = OPPOSITES.iter().find(|pair| pair.contains(&word)) {
         return words.find(|token| pair.contains(token)) == Some(word) && is_affirmed(&given, &wanted);
     }
     if word.len() == 1 && word.starts_with(|c: char| c.is_ascii_alphabetic()) {
-        return chosen_letter(concluded).is_some_and(|letter| letter.eq_ignore_ascii_case(word));
+        return chosen_letter(concluded, stated.is_some())
+            .is_some_and(|letter| letter.eq_ignore_ascii_case(word));
     }
     is_affirmed(&given, &wanted)
+}
+
+fn spelled(word: &str) -> Option<usize> {
+    NUMBER_WORDS
+        .split(' ')
+        .position(|known| known == word)
+        .map(|at| if at > 20 { (at - 18) * 10 } else { at })
 }
 
 /// Whether `wanted` stands in `given` at least once without a negation before it.
@@ -66,15 +83,17 @@ fn is_affirmed(given: &str, wanted: &str) -> bool {
     given.match_indices(wanted).any(|(at, _)| !negated(at))
 }
 
-/// The option that an answer to a multiple-choice question picks: its first capital letter that stands
-/// alone and is not the "A" or "I" that begins a sentence.
-fn chosen_letter(answer: &str) -> Option<&str> {
-    let mut words = answer.split_whitespace().peekable();
-    while let Some(word) = words.next() {
+/// The option that an answer to a multiple-choice question picks: its first letter that stands alone as a
+/// capital or as in "b)". Unless the answer `was_stated`, the "A" or "I" that begins a sentence is none.
+fn chosen_letter(answer: &str, was_stated: bool) -> Option<&str> {
+    let mut words = answer.split_whitespace().enumerate().peekable();
+    while let Some((at, word)) = words.next() {
         let letter = word.trim_matches(|c: char| !c.is_alphanumeric());
-        let in_prose = words.peek().is_some_and(|next| next.starts_with(char::is_lowercase) && *next != "is");
-        let is_word = matches!(word, "A" | "I") && in_prose;
-        if letter.len() == 1 && letter.starts_with(|c: char| c.is_ascii_uppercase()) && !is_word {
+        let in_prose =
+            words.peek().is_some_and(|(_, next)| next.starts_with(char::is_lowercase) && *next != "is");
+        let is_word = matches!(word, "A" | "I") && in_prose && !(was_stated && at == 0);
+        let is_marked = |c: char| c.is_ascii_uppercase() || (c.is_ascii_lowercase() && word.contains(')'));
+        if letter.len() == 1 && letter.starts_with(is_marked) && !is_word {
             return Some(letter);
         }
     }
@@ -95,7 +114,9 @@ pub(crate) fn agreement(a: &str, b: &str) -> f64 {
         return shared_fields(&a, &b);
     }
     let essence = |answer| {
-        let bare = conclusion(answer).trim_matches(|c: char| c.is_whitespace() || ".!*\"'`。".contains(c));
+        let bare = conclusion(answer)
+            .unwrap_or(answer)
+            .trim_matches(|c: char| c.is_whitespace() || ".!*\"'`。".contains(c));
         let option = bare.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
         normalise(option.filter(|letter| letter.len() == 1).unwrap_or(bare), |_| true)
     };
@@ -104,7 +125,7 @@ pub(crate) fn agreement(a: &str, b: &str) -> f64 {
 }
 
 fn structured(text: &str) -> Option<Value> {
-    json_in(text).map(|(_, value)| value).filter(|value| value.is_object() || value.is_array())
+    whole_json(text).map(|(_, value)| value).filter(|value| value.is_object() || value.is_array())
 }
 
 fn shared_fields(a: &Value, b: &Value) -> f64 {
@@ -143,6 +164,16 @@ mod tests {
             ("ÉCOLE", "école"),
             ("```json\n{\"b\": 2.0, \"a\": 1}\n```", r#"{"a":1,"b":2}"#),
             ("It is written in C++.", "C++"),
+            ("The answer is A because B is too small.", "A"),
+            ("The answer is b) Lima", "B"),
+            ("The balance is -$5.", "-5"),
+            ("18 dollars", "$18"),
+            ("It is 4.", "four"),
+            ("forty", "40"),
+            ("Jean Paul", "Jean-Paul"),
+            ("The answer is as follows:\n\nParis", "Paris"),
+            ("Paris. I hope this answer is helpful!", "Paris"),
+            ("The answer is found by adding 17 and 25, giving 42.", "42"),
         ] {
             assert!(is_expected(answer, expected), "{answer:?} gives {expected:?}");
         }
@@ -152,6 +183,10 @@ mod tests {
     fn a_near_miss_is_wrong() {
         for (answer, expected) in [
             ("142", "42"),
+            ("The answer is not 42.", "42"),
+            ("The answer is A because B is too small.", "B"),
+            ("The balance is -$5.", "5"),
+            ("twenty-one", "1"),
             ("42 less 2 is 40", "42"),
             ("-42", "42"),
             ("10-3", "-3"),
@@ -178,6 +213,9 @@ mod tests {
         assert_eq!(agreement("return a - b", "return a * b"), 0.0);
         assert_eq!(agreement("Approve order 123", "Reject order 123"), 0.0);
         assert_eq!(agreement("", ""), 0.0);
+        for frame in ["The answer is as follows:\n\n#", "#. I hope this answer is helpful!", "# [1]"] {
+            assert_eq!(agreement(&frame.replace('#', "Quito"), &frame.replace('#', "Lima")), 0.0, "{frame}");
+        }
     }
 
     #[test]

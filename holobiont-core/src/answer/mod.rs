@@ -11,14 +11,25 @@ pub(crate) use schema::fit;
 
 use serde_json::Value;
 
-/// The JSON in a reply, with its text: all of the reply, or else its first code block.
+/// The JSON value that `text` starts with, and its text.
+fn leading_json(text: &str) -> Option<(&str, Value)> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter();
+    let value = values.next()?.ok()?;
+    Some((text[..values.byte_offset()].trim(), value))
+}
+
+/// A reply that is JSON, or whose first code block is.
+fn whole_json(reply: &str) -> Option<(&str, Value)> {
+    if let Ok(value) = serde_json::from_str(reply) {
+        return Some((reply.trim(), value));
+    }
+    let block = reply.split_once("```")?.1.trim_start_matches(char::is_alphabetic).trim_start();
+    leading_json(block).filter(|(json, _)| block[json.len()..].trim_start().starts_with("```"))
+}
+
+/// The same or, failing that, the first object or array among its words.
 fn json_in(reply: &str) -> Option<(&str, Value)> {
-    let fenced = || {
-        let (_language, code) = reply.split_once("```")?.1.split_once('\n')?;
-        Some(code.split_once("```")?.0)
-    };
-    let mut candidates = core::iter::once(reply).chain(core::iter::once_with(fenced).flatten());
-    candidates.find_map(|text| Some((text.trim(), serde_json::from_str(text).ok()?)))
+    whole_json(reply).or_else(|| leading_json(&reply[reply.find(['{', '['])?..]))
 }
 
 /// Equality of JSON values, under which 1 and 1.0 are the same number.

@@ -2,18 +2,38 @@
 
 use alloc::string::String;
 
-/// What a reply concludes: the text after its last "answer is" or "answer:", or else all of it.
-pub(super) fn conclusion(reply: &str) -> &str {
+/// What follows a reply's last "the answer is" or "Answer:". If that opens with a number or an option,
+/// the lines after it only explain.
+pub(super) fn conclusion(reply: &str) -> Option<&str> {
     const MARKER: &str = "answer";
     let concludes = |at: usize| {
-        let word = reply.get(at..at + MARKER.len()).filter(|word| word.eq_ignore_ascii_case(MARKER))?;
-        let rest = reply[at + word.len()..].trim_start_matches(['*', ' ']);
+        reply.get(at..at + MARKER.len()).filter(|word| word.eq_ignore_ascii_case(MARKER))?;
+        let before = reply[..at].trim_end_matches(['*', '#', ' ']);
+        let follows = |word: &str| {
+            before
+                .get(before.len().wrapping_sub(word.len())..)
+                .is_some_and(|end| end.eq_ignore_ascii_case(word))
+        };
+        let is_announced = before.is_empty()
+            || ["\n", ".", "the", "final", "correct", "right", "my"].into_iter().any(follows);
+        let rest = reply[at + MARKER.len()..].trim_start_matches(['*', ' ']);
         let is = rest.strip_prefix("is").filter(|rest| !rest.starts_with(char::is_alphanumeric));
         let stated = is.or_else(|| rest.strip_prefix(':'))?.trim_start_matches([':', '*', ' ', '\n']);
-        // A paragraph after the conclusion explains it.
-        stated.split("\n\n").next().filter(|stated| !stated.is_empty() && !stated.contains("```"))
+        Some(stated).filter(|stated| is_announced && !stated.is_empty())
     };
-    memchr::memchr2_iter(b'a', b'A', reply.as_bytes()).rev().find_map(concludes).unwrap_or(reply)
+    let stated = memchr::memchr2_iter(b'a', b'A', reply.as_bytes()).rev().find_map(concludes)?;
+    let paragraph = stated.split("\n\n").next().unwrap_or(stated);
+    let is_bare = paragraph.trim_matches(|c: char| !c.is_alphanumeric()).chars().count() == 1
+        || opens_with_number(paragraph);
+    Some(if is_bare && !paragraph.contains('\n') { paragraph } else { stated })
+}
+
+pub(super) fn opens_with_number(text: &str) -> bool {
+    starts_with_digit(text.trim_start_matches(|c: char| !c.is_alphanumeric()))
+}
+
+pub(super) fn is_currency(c: char) -> bool {
+    matches!(c, '$' | '€' | '£' | '¥' | '₹')
 }
 
 /// The words, numbers and `kept` symbols of `text`, in lower case, each with a space on both sides.
@@ -24,7 +44,8 @@ pub(super) fn normalise(text: &str, kept: impl Fn(char) -> bool) -> String {
     let mut after_operand = false;
     while let Some(first) = rest.chars().next() {
         let negative = matches!(first, '-' | '−') && !after_operand;
-        let unsigned = if negative { &rest[first.len_utf8()..] } else { rest };
+        let signless = &rest[first.len_utf8()..];
+        let unsigned = if negative { signless.strip_prefix(is_currency).unwrap_or(signless) } else { rest };
         let is_fraction = !after_operand && unsigned.strip_prefix('.').is_some_and(starts_with_digit);
         let before = tokens.len();
         rest = if starts_with_digit(unsigned) || is_fraction {

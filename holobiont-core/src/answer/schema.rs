@@ -169,6 +169,14 @@ mod tests {
     }
 
     #[test]
+    fn json_is_found_in_whatever_frame() {
+        let json = r#"{"code": "```py\nx\n```"}"#;
+        for frame in ["```json\n#\n```", "```#```", "Here it is: #. Enjoy!"] {
+            assert_eq!(fit(&frame.replace('#', json), &"{}".parse().unwrap()), Ok(json), "{frame}");
+        }
+    }
+
+    #[test]
     fn a_misfit_is_named_with_its_path() {
         assert!(misfit("twelve").contains("not JSON"));
         assert!(misfit(r#"{"id": 1}"#).contains(r#"$ lacks "lines""#));

@@ -5,7 +5,7 @@ use alloc::string::String;
 use super::{Colony, Input, Output};
 use crate::error::{Result, ensure, error};
 use crate::trace::Event;
-use crate::{Failure, Outcome, Reply, Request, Task, Text, ToolCall};
+use crate::{Failure, Outcome, Period, Reply, Request, Task, Text, ToolCall};
 
 /// With no clock, each task counts as this long, so that a model which was set aside comes back.
 const ASSUMED_TASK_MS: u64 = 1_000;
@@ -28,7 +28,7 @@ pub trait Host {
     /// Receives the trace, if the colony [`listen`](Colony::listen)s.
     fn event(&mut self, _event: Event) {}
 
-    /// Milliseconds since 1970. With no clock, cool-downs are skipped, nothing times out, and days do not pass.
+    /// Milliseconds since 1970. With no clock, cool-downs are skipped, and nothing times out.
     fn now(&mut self) -> Option<u64> {
         None
     }
@@ -62,7 +62,13 @@ impl Colony {
             InvalidTask,
             "`run` cannot be used while submitted tasks are unfinished"
         );
-        let mut now = host.now().unwrap_or(self.clock.wall + ASSUMED_TASK_MS);
+        let clock = host.now();
+        ensure!(
+            clock.is_some() || self.config.budget.per == Period::Total,
+            InvalidConfig,
+            "a budget per day or month needs a clock: use `run_on` with a host that has `now`"
+        );
+        let mut now = clock.unwrap_or(self.clock.wall + ASSUMED_TASK_MS);
         let id = self.submit(now, task.into())?;
         loop {
             let input = match self.poll() {

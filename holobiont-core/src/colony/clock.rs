@@ -57,7 +57,17 @@ impl Colony {
             if self.clock.is_set { now.saturating_sub(self.clock.wall).min(LONGEST_STEP_MS) } else { 0 };
         self.clock = Clock { wall: now, steady: self.clock.steady + step, is_set: true, ..self.clock };
         (self.trace.now, self.trace.task) = (now, None);
-        if step > 0 && !self.by_serial.is_empty() && self.queen.elapse(step) {
+        if step == 0 || self.by_serial.is_empty() {
+            return;
+        }
+        let is_beat = step >= self.queen.beat_in();
+        if is_beat
+            && !self.colony_caps().0.are_none()
+            && self.lanes.iter().any(|lane| lane.gate.in_flight() > 0)
+        {
+            self.commit(Record::Alive);
+        }
+        if self.queen.elapse(step) {
             self.elect();
         }
     }

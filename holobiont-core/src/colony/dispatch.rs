@@ -22,8 +22,8 @@ use crate::{Model, Request, Task};
 const SAMPLING_TEMPERATURE: f64 = 0.7;
 /// How long after its time-out a hold is taken to be that of a dead process.
 const HOLD_GRACE_MS: u64 = 60_000;
-/// How long calls wait for other processes' holds while the journal shows no sign of life.
-const OUTBID_PATIENCE_MS: u64 = 10_000;
+/// How long calls wait for other processes' holds while the journal shows no sign of life: three heartbeats.
+const OUTBID_PATIENCE_MS: u64 = 15_000;
 /// Keeps the sum of a time-out and any time within range.
 const LONGEST_TIMEOUT_MS: u64 = 1 << 40;
 

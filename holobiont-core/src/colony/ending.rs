@@ -24,11 +24,15 @@ impl Colony {
     pub(super) fn interrupt(&mut self, key: Key, cause: Error) {
         let Some(mut job) = self.jobs.lend(key) else { return };
         self.trace.task = Some(job.id);
-        self.queued -= usize::from(self.lines[job.line].remove(&job.id.serial).is_some());
+        self.lines.remove(job.line, job.id.serial);
         self.abort_all(&mut job);
         let is_served = job.attempts.len() > 1;
         if let Some(attempt) = job.attempts.last() {
             if matches!(attempt.progress, Progress::Answering) {
+                if cause.code == Code::DeadlinePassed && !is_served {
+                    let (swarm, now) = (&job.brief.spawned.swarms[0].ticket.arm, self.clock.steady);
+                    self.lateness.missed(swarm, now - attempt.started, now);
+                }
                 // A reader that has gone must not be sent a draft.
                 job.has_streamed = true;
                 self.take_answer(&mut job);
@@ -46,7 +50,18 @@ impl Colony {
         let is_final = outcome.stopped.as_ref().is_none_or(|error| error.code.is_final());
         let key = job.brief.task.key.clone();
         let teaches = is_final || key.is_none();
-        let episode = if teaches { self.learn_from(&mut job) } else { None };
+        let episode = if teaches {
+            self.learn_from(&mut job)
+        } else {
+            let awaiting_feedback = |episode: Episode| {
+                let lesson = Lesson { quality: None, cost: None, latency_ms: None, ..episode.lesson };
+                Episode { lesson, troubles: Troubles::default(), ..episode }
+            };
+            self.episode(&job).map(awaiting_feedback)
+        };
+        if job.deadline.is_some() && outcome.stopped.is_none() {
+            self.lateness.answered(&outcome.swarm, outcome.latency_ms);
+        }
         self.commit(Record::Ended(job.id, episode.map(Box::new)));
         if let Some(key) = key {
             self.claimed.remove(&key);
@@ -128,21 +143,33 @@ impl Colony {
 
     /// A provider's failure is never held against a swarm, nor a stand-in's work credited to it.
     fn episode(&mut self, job: &Job) -> Option<Episode> {
-        let (attempt, hatchling) = (&job.attempts[0], &job.brief.spawned.swarms[0]);
-        let (answer, verdict) = (attempt.answer.as_ref()?, attempt.verdict()?);
+        let (attempt, hatchling) = (job.attempts.first()?, &job.brief.spawned.swarms[0]);
+        let (answer, verdict) = (attempt.answer.as_ref(), attempt.verdict()?);
+        if answer.is_none() && verdict.quality.is_none() {
+            return None;
+        }
+        let model = answer.map(|answer| &answer.model).or(hatchling.blueprint.cast.last())?;
         let is_bare_call = attempt.species == 0;
-        if !attempt.ran_as_designed() || (attempt.had_stand_in && !is_bare_call) {
+        if !attempt.ran_as_designed() || (attempt.had_stand_in && (!is_bare_call || answer.is_none())) {
             return None;
         }
         let mut lesson = self.lesson(job, 0);
+        // A schema or a cap can only fail a task. Where nothing could have passed it, all that the
+        // router ever heard of a swarm would be its zeros.
+        let task = &job.brief.task;
+        if !task.check && task.expected.is_none() && hatchling.panel.is_empty() {
+            lesson.quality = None;
+        }
         if attempt.had_stand_in {
-            (lesson.ticket.arm, lesson.latency_ms) = (answer.model.clone(), None);
+            (lesson.ticket.arm, lesson.latency_ms) = (model.clone(), None);
         }
         let failed = |scorers: &[Scorer]| {
             let quality = verdict.scorer.filter(|scorer| scorers.contains(scorer)).and(lesson.quality);
             quality.map(|quality| quality < job.brief.pass_mark)
         };
-        let was_cut = answer.flaw.as_ref().is_some_and(|flaw| flaw.code == Code::ReplyTruncated);
+        let was_cut = answer
+            .and_then(|answer| answer.flaw.as_ref())
+            .is_some_and(|flaw| flaw.code == Code::ReplyTruncated);
         let troubles = Troubles {
             disagreed: attempt.protein.disagreed(&attempt.genome),
             failed_check: failed(&[Scorer::Check]),
@@ -164,7 +191,7 @@ impl Colony {
         }
         Some(Episode {
             species: attempt.genome.name.clone(),
-            model: answer.model.clone(),
+            model: model.clone(),
             cost: attempt.protein.cost(),
             mutable_stages: if stages > 1 { stages as u8 } else { 0 },
             entrant: hatchling.entrant,
@@ -202,7 +229,7 @@ impl Job {
                 .cloned()
         });
         let written = answer.map(|answer| (answer.text.clone(), answer.model.clone()));
-        let (text, model) = written.or_else(|| self.torn.clone()).unzip();
+        let (text, model) = self.torn.clone().or(written).unzip();
         let paid = || call_log.iter().filter(|record| !record.shared);
         Outcome {
             id: self.id,

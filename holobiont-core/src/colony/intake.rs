@@ -4,9 +4,10 @@ use alloc::boxed::Box;
 
 use super::clock::Timer;
 use super::job::Job;
+use super::lines::Line;
 use super::{Colony, Output};
 use crate::error::{Result, ensure};
-use crate::{Id, Task};
+use crate::{Id, Outcome, Task, TaskBudget};
 
 /// Even a model that takes one call at a time has this many waiting, to take turns when it fails.
 const SHORTEST_QUEUE: u32 = 12;
@@ -39,16 +40,31 @@ impl Colony {
         self.set_clock(now);
         self.last_task.serial += 1;
         let id = self.last_task;
+        let species = task.species.as_ref().map(|name| self.roster.species(name)).transpose()?;
         let line =
-            task.species.as_ref().map_or(Ok(self.lines.len() - 1), |name| self.roster.species(name))?;
-        let key = self.jobs.insert(Box::new(Job::new(id, task, line, &self.config, self.clock.steady)));
+            Line { species, models: self.models_where(|_, model| model.answers && task.allows(&model.name)) };
+        let budget = task.budget.or(self.config.task_budget).or(self.default_caps(&task));
+        let key =
+            self.jobs.insert(Box::new(Job::new(id, task, line, budget, &self.config, self.clock.steady)));
         let job = &mut self.jobs[key];
         job.key = key;
         self.timers.extend(job.deadline.map(|at| (at, Timer::Deadline(key))));
         self.by_serial.insert(id.serial, key);
-        self.lines[line].insert(id.serial, key);
-        self.queued += 1;
+        self.lines.push(line, id.serial, key);
         Ok(id)
+    }
+
+    /// The default caps are there to stop runaways, so they always leave room for two calls on any model.
+    fn default_caps(&self, task: &Task) -> TaskBudget {
+        let calls = (0..self.config.models.len()).map(|model| self.most_for_one_call(task, model));
+        let (tokens, cost) =
+            calls.fold((0, 0.0), |(tokens, cost), call| (call.tokens.max(tokens), call.dollars().max(cost)));
+        let usual = TaskBudget::DEFAULT;
+        TaskBudget {
+            tokens: usual.tokens.max(Some(2 * tokens)),
+            cost: usual.cost.map(|usual| usual.max(2.0 * cost)),
+            ..usual
+        }
     }
 
     /// Takes a resumable task's key. If the task has finished before, hands over that outcome and returns its id.
@@ -64,7 +80,11 @@ impl Colony {
                     InvalidTask,
                     "the key {key:?} belongs to a different task: release it, or use another"
                 );
-                if let Some(outcome) = &earlier.outcome {
+                let may_go_further =
+                    |outcome: &Outcome| outcome.was_capped() && task.budget != earlier.task.budget;
+                if let Some(outcome) = earlier.outcome.as_ref().filter(|outcome| !may_go_further(outcome)) {
+                    let streamed = outcome.answer.clone().filter(|_| task.stream);
+                    self.outputs.extend(streamed.map(|text| Output::Chunk { task: outcome.id, text }));
                     self.outputs.push_back(Output::Done(outcome.clone().into()));
                     return Ok(Some(outcome.id));
                 }
@@ -85,29 +105,23 @@ impl Colony {
 
     /// Starts the oldest task whose calls would not only lengthen a queue, and tells whether there was one.
     ///
-    /// A task that waits here is routed on what has been learned by the time it starts. Each line
-    /// counts its own species' calls, so that a flood of one does not hold up the others.
+    /// A task that waits here is routed on what has been learned by the time it starts.
     pub(super) fn admit(&mut self) -> bool {
-        if self.queued == 0 || !self.queen.is_alive {
+        if !self.queen.is_alive {
             return false;
         }
-        let room: usize = self.lanes.iter().map(|lane| lane.gate.window().max(SHORTEST_QUEUE) as usize).sum();
-        let has_room = |line: usize| {
-            let is_own_line = self.config.mechanisms.bulkheads && line + 1 < self.lines.len();
-            let waiting = self
-                .lanes
-                .iter()
-                .map(|lane| if is_own_line { lane.queue.waiting_of(line) } else { lane.queue.waiting() });
-            waiting.sum::<usize>() < room
+        let Self { lines, lanes, lane_of, config, .. } = self;
+        let has_room = |line: Line| {
+            let species = line.species.filter(|_| config.mechanisms.bulkheads);
+            let allowed = lane_of.iter().enumerate().filter(|(model, _)| line.models >> model & 1 == 1);
+            let (waiting, room) =
+                allowed.map(|(_, &lane)| &lanes[lane]).fold((0, 0), |(waiting, room), lane| {
+                    let own = species.map_or(lane.queue.waiting(), |species| lane.queue.waiting_of(species));
+                    (waiting + own, room + lane.gate.window().max(SHORTEST_QUEUE) as usize)
+                });
+            // With its models removed, a task starts so that it can be told.
+            waiting < room.max(1)
         };
-        let heads =
-            self.lines.iter().enumerate().filter_map(|(line, tasks)| Some((tasks.first_key_value()?, line)));
-        let Some(((&serial, &key), line)) = heads.filter(|(_, line)| has_room(*line)).min() else {
-            return false;
-        };
-        self.lines[line].remove(&serial);
-        self.queued -= 1;
-        self.start(key);
-        true
+        lines.pop(has_room).map(|key| self.start(key)).is_some()
     }
 }

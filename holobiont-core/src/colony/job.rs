@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
+use super::lines::Line;
 use super::typing::Pondering;
 use crate::budget::{Amount, Caps};
 use crate::competition::{Ticket, Why};
@@ -105,7 +106,7 @@ pub(super) struct Job {
     pub brief: Brief,
     pub deadline: Option<u64>,
     /// The line in which it waits to start.
-    pub line: usize,
+    pub line: Line,
     /// Set while it waits for the teacher.
     pub pondering: Option<Pondering>,
     /// The type that intuition gave it.
@@ -128,8 +129,7 @@ pub(super) struct Job {
 }
 
 impl Job {
-    pub fn new(id: Id, task: Task, line: usize, config: &Config, now: u64) -> Self {
-        let budget = task.budget.or(config.task_budget).or(TaskBudget::DEFAULT);
+    pub fn new(id: Id, task: Task, line: Line, budget: TaskBudget, config: &Config, now: u64) -> Self {
         let brief = Brief {
             task,
             spawned: Spawned::default(),

@@ -17,6 +17,7 @@ mod ending;
 mod intake;
 mod io;
 mod job;
+mod lines;
 mod persist;
 mod progress;
 mod recovery;
@@ -39,13 +40,14 @@ pub use self::blocking::Host;
 use self::clock::{Clock, Timer};
 pub use self::io::{Input, Output, WorkId};
 use self::job::Job;
+use self::lines::Lines;
 use self::roster::Roster;
 use self::shared::{Record, Shared};
 pub use self::status::{ModelStatus, Status};
 use self::work::{Lane, Work};
 use crate::competition::{Recorded, Router};
 use crate::error::{Result, ensure, error};
-use crate::firewall::{Key, Pool};
+use crate::firewall::{Key, Lateness, Pool};
 use crate::queen::Queen;
 use crate::species::Protein;
 use crate::step::{Need, Step};
@@ -81,9 +83,8 @@ pub struct Colony {
     by_serial: BTreeMap<u64, Key>,
     /// The keys of resumable tasks that this process is working on.
     claimed: BTreeSet<Text>,
-    /// Tasks yet to start: a line for each species that tasks name, and a last for those that name none.
-    lines: Vec<BTreeMap<u64, Key>>,
-    queued: usize,
+    lines: Lines,
+    lateness: Lateness,
     /// Tasks that have news to act on.
     ready: VecDeque<Key>,
 
@@ -122,8 +123,8 @@ impl Colony {
             jobs: Pool::default(),
             by_serial: BTreeMap::new(),
             claimed: BTreeSet::new(),
-            lines: alloc::vec![BTreeMap::new(); roster.genomes.len() + 1],
-            queued: 0,
+            lines: Lines::default(),
+            lateness: Lateness::default(),
             ready: VecDeque::new(),
             work: Pool::default(),
             loose: VecDeque::new(),

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Colony;
 use super::shared::{Record, Shared};
+use super::typing::erases;
 use crate::queen::Queen;
 use crate::state::frame::{self, Content};
 use crate::{Config, Id, Result, Rng, Task};
@@ -82,6 +83,15 @@ impl Colony {
         self.journal.get_or_insert_default();
         self.rng = self.rng.fork(replica);
         self.shared.router.reseed(replica);
+    }
+
+    /// Whether the journal that has yet to be taken erases lessons. Their text is in earlier batches
+    /// and snapshots, so the host should then store a new snapshot in place of those.
+    pub fn journal_erases(&self) -> bool {
+        self.journal
+            .iter()
+            .flatten()
+            .any(|record| matches!(record, Record::Intuited(insight) if erases(insight)))
     }
 
     /// All that has changed since the last batch, if anything has.

@@ -121,7 +121,10 @@ impl Colony {
         let (attempt, task) = (&job.attempts[swarm], &job.brief.task);
         // What a task's own caps leave of an answer is the swarm's doing. What else stops it is not.
         let is_fair = attempt.protein.shortfall().is_none_or(|error| error.code == Code::TaskCapReached);
-        let Some(answer) = attempt.answer.as_ref().filter(|_| is_fair) else { return Scoring::default() };
+        let Some(answer) = attempt.answer.as_ref().filter(|_| is_fair) else {
+            let has_forfeited = is_fair && attempt.protein.cost() > 0.0;
+            return Scoring::settled(Verdict { quality: has_forfeited.then_some(0.0), ..Verdict::default() });
+        };
         if let Some(quality) = answer.checked {
             return Scoring::settled(Verdict::by(
                 if answer.is_misfit { Scorer::Schema } else { Scorer::Check },

@@ -73,7 +73,7 @@ impl Colony {
             gate.release();
             None
         };
-        health.failed(now, &model.name, failure, pause);
+        health.failed(now, permit.started, &model.name, failure, pause);
         if pause.is_some() {
             self.trace.emit(Kind::FirewallBackpressure, || {
                 json!({"model": model.name, "cause": failure.kind, "window": gate.window(), "coolDownMs": pause})

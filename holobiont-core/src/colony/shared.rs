@@ -25,6 +25,8 @@ use crate::{Config, Id, Outcome, Task, Text};
 pub(super) enum Record {
     Reserved(Id, Hold),
     Settled(Id, Amount),
+    /// A process that holds reservations is still there to settle them.
+    Alive,
     /// A caller has a task's answer, and may rate it before the task ends.
     Answered(Id),
     /// A task ended. Without an episode it takes feedback and teaches nothing.
@@ -103,6 +105,7 @@ impl Shared {
         match record {
             Record::Reserved(id, hold) => self.ledger.reserve(id, hold),
             Record::Settled(id, used) => self.ledger.settle(id, used),
+            Record::Alive => {}
             Record::Answered(id) => {
                 drop(self.pending.insert(id, Awaiting::Running(None), config.routing.max_pending))
             }
@@ -139,7 +142,9 @@ impl Shared {
             }
             Record::Closed(key, outcome) => {
                 if let Some(resumable) = self.resumable.get_mut(&key) {
-                    (resumable.notes, resumable.outcome) = (Vec::new(), Some(*outcome));
+                    // Under higher caps the task would go on from its notes.
+                    resumable.notes.retain(|_| outcome.was_capped());
+                    resumable.outcome = Some(*outcome);
                 }
             }
             Record::Released(key) => drop(self.resumable.remove(&key)),

@@ -60,7 +60,7 @@ impl Colony {
             self.recall(job, Step::TEACHER);
             return Ok(());
         }
-        job.brief.spawned = self.spawn(&job.brief, job.named.take())?;
+        job.brief.spawned = self.spawn(&job.brief, job.deadline, job.named.take())?;
         let notes = core::mem::take(&mut job.notes);
         if let Some(key) = job.brief.task.key.clone() {
             let (task, spawned) = (job.brief.task.clone(), job.brief.spawned.clone());
@@ -81,7 +81,7 @@ impl Colony {
         matches!(spawned.swarms.len(), 1 | 2) && spawned.swarms.iter().all(fits)
     }
 
-    fn models_where(&self, holds: impl Fn(usize, &Model) -> bool) -> ModelSet {
+    pub(super) fn models_where(&self, holds: impl Fn(usize, &Model) -> bool) -> ModelSet {
         self.config
             .models
             .iter()
@@ -127,13 +127,18 @@ impl Colony {
         }
     }
 
-    fn spawn(&mut self, brief: &Brief, named: Option<(Text, TypedBy)>) -> Result<Spawned> {
+    fn spawn(
+        &mut self,
+        brief: &Brief,
+        deadline: Option<u64>,
+        named: Option<(Text, TypedBy)>,
+    ) -> Result<Spawned> {
         let (named, typed_by) = named.unzip();
         let task = &brief.task;
         let mut eligible = core::mem::take(&mut self.eligible);
         eligible.clear();
         eligible.extend(self.roster.swarms.iter().map(self.candidates(task)?));
-        let usable = self.narrow(brief, &mut eligible);
+        let usable = self.narrow(brief, deadline, &mut eligible);
         let fingerprint = self.fingerprint(task);
         let is_free =
             self.config.routing.policy == PolicyName::Adaptive && self.config.routing.baseline.is_none();
@@ -188,7 +193,7 @@ impl Colony {
     }
 
     /// Narrows the field to the swarms that suit the task and the moment. Returns the models that it may use.
-    fn narrow(&self, brief: &Brief, eligible: &mut [bool]) -> ModelSet {
+    fn narrow(&self, brief: &Brief, deadline: Option<u64>, eligible: &mut [bool]) -> ModelSet {
         let (task, swarms, now) = (&brief.task, &self.roster.swarms, self.clock.steady);
         let mut usable = self.models_where(|_, model| task.allows(&model.name));
         let answering = self.models_where(|_, model| model.answers);
@@ -210,22 +215,26 @@ impl Colony {
         {
             prefer(eligible, |at| matches!(swarms[at].shape, Shape::Single | Shape::Graph(1)));
         }
+        if let Some(left) = deadline.map(|deadline| deadline.saturating_sub(now)) {
+            prefer(eligible, |at| !self.lateness.would_miss(&self.roster.arms[at].name, left, now));
+        }
         self.prefer_affordable(brief, eligible);
         usable
+    }
+
+    pub(super) fn most_for_one_call(&self, task: &Task, model: usize) -> Amount {
+        let input = most_input_tokens(task.bytes(), task.messages.len() + 1, false);
+        self.roster.tariffs[model]
+            .most(input, task.max_tokens.unwrap_or(self.config.models[model].max_tokens))
     }
 
     /// A swarm that the caps would stop halfway spends the most for the least.
     fn prefer_affordable(&self, brief: &Brief, eligible: &mut [bool]) {
         let (task, swarms) = (&brief.task, &self.roster.swarms);
         let (caps, spent) = self.colony_caps();
-        let input = most_input_tokens(task.bytes(), task.messages.len() + 1, false);
-        let most = |model: usize| {
-            self.roster.tariffs[model]
-                .most(input, task.max_tokens.unwrap_or(self.config.models[model].max_tokens))
-        };
         let fits = |amount: Amount| brief.caps.allow(amount) && caps.allow(spent + amount);
         // A species uses well under what it reserves, so beyond the first call only the count is held against it.
-        let too_dear = self.models_where(|model, _| !fits(most(model)));
+        let too_dear = self.models_where(|model, _| !fits(self.most_for_one_call(task, model)));
         let is_affordable = |swarm: &Swarm| {
             swarm.models & too_dear == 0 && fits(Amount { calls: swarm.calls, ..Amount::default() })
         };

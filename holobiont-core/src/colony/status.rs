@@ -75,8 +75,8 @@ impl Colony {
             down: lane.health.down(now).cloned(),
         });
         Status {
-            running: self.by_serial.len() - self.queued,
-            queued: self.queued,
+            running: self.by_serial.len() - self.lines.len(),
+            queued: self.lines.len(),
             calls_in_flight: self.lanes.iter().map(|lane| lane.gate.in_flight() as usize).sum(),
             spent: self.shared.ledger.spent(self.config.budget.per, self.clock.wall).into(),
             reserved: self.shared.ledger.held().into(),

@@ -9,6 +9,8 @@ const PATIENCE_MS: u64 = 120_000;
 const LONG_PAUSE_MS: u64 = 10_000;
 /// How long a model is left alone before one call tries it again.
 const REST_MS: u64 = 30_000;
+/// A model that has never been reached is more likely misconfigured than in an outage, so nobody waits for it.
+const UNREACHED_REST_MS: u64 = 5_000;
 const QUOTA_REST_MS: u64 = 300_000;
 /// Failures in a row, of the kind that is nobody's fault in particular, before a model is avoided.
 const FAULTS: u32 = 3;
@@ -18,6 +20,8 @@ pub(crate) struct Health {
     /// Cool-downs since the last reply.
     bad_rounds: u32,
     bad_since: u64,
+    reopened_at: u64,
+    has_ever_replied: bool,
     faults: u32,
     avoided_until: u64,
     down: Option<(Error, u64)>,
@@ -28,12 +32,17 @@ impl Health {
     pub fn replied(&mut self) -> bool {
         let was_failing = self.bad_rounds > 0;
         // A reply that was under way before the quota ran out does not bring it back.
-        *self = Self { down: self.down.take(), ..Self::default() };
+        *self = Self { down: self.down.take(), has_ever_replied: true, ..Self::default() };
         was_failing
     }
 
     /// `pause` is the cool-down that this failure began, if it began one.
-    pub fn failed(&mut self, now: u64, model: &str, failure: &Failure, pause: Option<u64>) {
+    pub fn failed(&mut self, now: u64, started: u64, model: &str, failure: &Failure, pause: Option<u64>) {
+        // Nobody tried the model in between, so this is not the same bad spell.
+        if started > self.reopened_at + 2 * REST_MS {
+            self.bad_rounds = 0;
+        }
+        self.reopened_at = self.reopened_at.max(now + pause.unwrap_or(0));
         let rest = match (failure.kind, pause) {
             (FailureKind::Quota, _) => Some(QUOTA_REST_MS),
             (FailureKind::Unauthorized | FailureKind::NotFound, _) => Some(REST_MS),
@@ -43,6 +52,11 @@ impl Health {
                     self.avoided_until = now + REST_MS;
                 }
                 None
+            }
+            (FailureKind::Unavailable, Some(_))
+                if !self.has_ever_replied && self.bad_rounds + 1 >= FAULTS =>
+            {
+                Some(UNREACHED_REST_MS)
             }
             (_, Some(pause)) => self.cooled(now, pause),
             (_, None) => None,

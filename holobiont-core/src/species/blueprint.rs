@@ -92,7 +92,8 @@ impl<'a> Setting<'a> {
         let resample =
             repeats && !gene.has_angles() && !gene.reads.iter().any(|&read| self.pairs_up(stage, read));
         // A cascade has its next rung; a provider's tool call ids mean nothing to another.
-        let replaceable = gene.stage.mode != Mode::Cascade && !task.is_in_tool_loop();
+        let replaceable =
+            gene.stage.mode != Mode::Cascade && gene.stage.model.is_none() && !task.is_in_tool_loop();
         (request, Terms { length, resample, replaceable })
     }
 

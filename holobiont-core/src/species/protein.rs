@@ -117,6 +117,9 @@ impl Protein {
                 "the reply of {model:?} was cut by the token limit: raise `max_tokens`"
             )),
             Stop::Refusal => Some(error!(Refused, "model {model:?} declined to answer")),
+            _ if reply.text.trim().is_empty() && (!had_tools || reply.tool_calls.is_empty()) => {
+                Some(error!(Refused, "model {model:?} gave an empty reply"))
+            }
             Stop::End | Stop::ToolCalls => None,
         };
         if !had_tools || reply.tool_calls.is_empty() || draft.flaw.is_some() {
@@ -255,10 +258,20 @@ impl Protein {
         };
         let mut latest_first =
             (0..genome.stages.len()).rev().filter(|&stage| !genome.stages[stage].stage.notes);
-        self.answered_by.and_then(of_stage).or_else(|| latest_first.find_map(of_stage)).or_else(|| {
+        let has_text = |answer: &Answer| !answer.text.trim().is_empty();
+        let last = self.answered_by.and_then(of_stage);
+        if last.as_ref().is_some_and(has_text) {
+            return last;
+        }
+        let last_words = || {
             let (text, model) = (self.tools.last_words()?.clone(), self.tools.model.clone()?);
             Some(Answer { text, model, flaw: None, is_misfit: false, checked: None })
-        })
+        };
+        let draft = latest_first.find_map(|stage| of_stage(stage).filter(has_text)).or_else(last_words);
+        match (draft, last) {
+            (Some(draft), Some(blank)) => Some(Answer { text: draft.text, model: draft.model, ..blank }),
+            (draft, blank) => draft.or(blank),
+        }
     }
 
     /// What kept the species from running as designed.

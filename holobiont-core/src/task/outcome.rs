@@ -3,7 +3,7 @@ use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 
 use crate::competition::Why;
-use crate::{Error, FailureKind, Id, Text};
+use crate::{Code, Error, FailureKind, Id, Text};
 
 /// What gave an untyped task its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -111,4 +111,10 @@ pub struct Outcome {
     pub call_log: Vec<CallRecord>,
     /// Why this swarm ran.
     pub why: Why,
+}
+
+impl Outcome {
+    pub(crate) fn was_capped(&self) -> bool {
+        self.stopped.as_ref().is_some_and(|error| error.code == Code::TaskCapReached)
+    }
 }

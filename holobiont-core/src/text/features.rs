@@ -45,7 +45,7 @@ pub(crate) fn features(folded: &str, mut emit: impl FnMut(Kind, u64)) {
 }
 
 /// Calls `emit` with the hash of each run of three and of four characters in `<word>`.
-pub(crate) fn grams(word: &str, mut emit: impl FnMut(u64)) {
+fn grams(word: &str, mut emit: impl FnMut(u64)) {
     const BITS: u32 = 21;
     const THREE: u64 = (1 << (3 * BITS)) - 1;
     let mut window = EDGE;

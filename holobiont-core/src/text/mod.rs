@@ -9,7 +9,7 @@ mod fold;
 mod stem;
 mod tokens;
 
-pub(crate) use features::{Kind, features, grams, hash, join};
+pub(crate) use features::{Kind, features, hash, join};
 pub(crate) use fold::{ends, fold};
 #[cfg(feature = "knowledge")]
 pub(crate) use stem::stem;

@@ -97,11 +97,9 @@ pub(super) fn read(reply: &Reply, label: &str, answer: &str) -> Option<f64> {
 fn labelled<'a>(text: &'a str, label: &str) -> Option<(f64, &'a str)> {
     memchr::memchr2_iter(b's', b'S', text.as_bytes()).rev().find_map(|at| {
         let (word, rest) = text[at..].split_at_checked(label.len())?;
-        let rest = word
-            .eq_ignore_ascii_case(label)
-            .then_some(rest)?
-            .trim_start_matches(['"', '*', ':', '=', ' ', '\n']);
-        score(["is ", "of "].iter().find_map(|word| rest.strip_prefix(word)).unwrap_or(rest))
+        let rest = word.eq_ignore_ascii_case(label).then_some(rest)?.trim_start_matches(['"', '*', ' ']);
+        // Without the colon it is prose, as in "a right answer would score 10".
+        score(rest.strip_prefix([':', '='])?.trim_start_matches(['"', '*', ' ', '\n']))
     })
 }
 
@@ -134,17 +132,13 @@ mod tests {
 
     #[test]
     fn a_score_is_read_in_the_forms_that_judges_use() {
-        for text in [
-            "Sound.\nScore: 7/10",
-            "**Score:** 7",
-            r#"{"score": 7}"#,
-            "7",
-            "7/10.",
-            "a score of 70 out of 100",
-        ] {
+        for text in
+            ["Sound.\nScore: 7/10", "**Score:** 7", r#"{"score": 7}"#, "7", "7/10.", "score: 70 out of 100"]
+        {
             assert_eq!(verdict(text), Some(0.7), "{text}");
         }
         assert_eq!(verdict("Score: 9 at first sight. Final score: 2/10"), Some(0.2));
+        assert_eq!(verdict("Score: 2/10\nIt would score 10 if it were right."), Some(0.2));
     }
 
     #[test]

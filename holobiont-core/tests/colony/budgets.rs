@@ -144,3 +144,15 @@ fn input_that_a_provider_adds_is_reserved_once_it_has_been_seen() {
     sim.run_all(vec![solo("q"); 5]);
     assert_eq!(sim.colony.status().spent.tokens, 10_020);
 }
+
+#[test]
+fn the_default_caps_leave_room_for_a_long_prompt() {
+    let mut sim = Sim::new(Config::new([Model::new("m").priced(15.0, 75.0)]), |_| say("ok"));
+    assert_eq!(sim.run(Task::new("word ".repeat(600_000))).stopped, None);
+}
+
+#[test]
+fn a_daily_budget_needs_a_clock() {
+    let mut colony = Colony::new(dear(json!({"calls": 1, "per": "day"})), 1).unwrap();
+    assert!(colony.run("q", |_| Ok("ok".into())).unwrap_err().message.contains("needs a clock"));
+}

@@ -85,10 +85,16 @@ fn a_call_fails_over_when_the_cool_down_outlasts_its_deadline() {
 
 #[test]
 fn a_dead_model_does_not_hold_a_long_queue_for_long() {
-    let mut sim = Sim::new(config(&["m"]), |_| fail(FailureKind::Unavailable));
-    let outcomes = sim.run_all(vec![solo("q"); 2000]);
-    assert!(outcomes.iter().all(|outcome| code(outcome) == Some(Code::ModelFailed)));
-    assert!(sim.elapsed < 130_000 && sim.calls.len() < 100, "{} {}", sim.elapsed, sim.calls.len());
+    for (has_ever_replied, patience) in [(true, 130_000), (false, 2_000)] {
+        let mut sim = Sim::new(config(&["m"]), |_| say("ok"));
+        if has_ever_replied {
+            sim.run("q");
+        }
+        sim.model = Box::new(|_| fail(FailureKind::Unavailable));
+        let outcomes = sim.run_all(vec![solo("q"); 2000]);
+        assert!(outcomes.iter().all(|outcome| code(outcome) == Some(Code::ModelFailed)));
+        assert!(sim.elapsed < patience && sim.calls.len() < 100, "{} {}", sim.elapsed, sim.calls.len());
+    }
 }
 
 #[test]
@@ -204,4 +210,29 @@ fn models_come_and_go_while_tasks_run() {
     sim.drain();
     sim.finish();
     assert_eq!(ids.map(|id| sim.outcomes[&id].model.as_deref().unwrap()), ["old", "new", "new"]);
+}
+
+#[test]
+fn a_backlog_for_one_model_does_not_hold_up_tasks_for_another() {
+    let mut sim =
+        Sim::new(parse(json!({"models": [{"name": "slow", "concurrency": 1}, {"name": "fast"}]})), |_| {
+            say("ok")
+        });
+    let only = |model: &str| Task { allow: Some(vec![model.into()]), ..Task::new("q") };
+    (0..200).for_each(|_| _ = sim.submit(only("slow")));
+    sim.run(only("fast"));
+    assert_eq!(sim.elapsed, 100);
+}
+
+#[test]
+fn an_outage_long_ago_takes_no_retry_from_the_next() {
+    let mut script = "ok 503 503 503 503 ok".split(' ');
+    let mut sim = Sim::new(config(&["m"]), move |_| {
+        if script.next() == Some("ok") { say("ok") } else { fail(FailureKind::Unavailable) }
+    });
+    let answered = [(); 3].map(|()| {
+        sim.pass(DAY);
+        sim.run("q").answer.is_some()
+    });
+    assert_eq!(answered, [true, false, true]);
 }

@@ -152,3 +152,37 @@ fn in_shadow_mode_a_challenger_answers_only_where_it_has_proved_itself() {
         assert!(sim.colony.report().against_baseline.unwrap().saving.unwrap().estimate > 0.1);
     }
 }
+
+#[test]
+fn misfits_alone_do_not_send_it_looking_for_dearer_swarms() {
+    let mut rng = Rng::new(1);
+    let mut sim = Sim::new(dear_and_cheap(), move |_| say(if rng.below(20) == 0 { "oops" } else { "{}" }));
+    let task = Task { output: Some("{}".parse().unwrap()), ..Task::new("q") };
+    assert!((0..200).all(|_| *sim.run(task.clone()).swarm == *"dear"));
+}
+
+#[test]
+fn swarms_that_miss_the_deadline_are_avoided_and_lose_no_quality() {
+    let mut sim = Sim::new(config(&["slow", "fast"]), |call| {
+        say("right").taking(if call.is("slow") { 900 } else { 50 })
+    });
+    let task = checked(Task {
+        budget: TaskBudget { deadline_ms: Some(300), ..TaskBudget::default() },
+        ..Task::new("q")
+    });
+    let missed = (0..200).filter(|_| sim.run(task.clone()).stopped.is_some()).count();
+    assert!(missed < 15 && sim.colony.report().quality == Some(1.0), "{missed}");
+}
+
+#[test]
+fn a_model_that_loops_on_tools_loses_the_type() {
+    let call = ToolCall { name: "t".into(), ..ToolCall::default() };
+    let looping = reply(Reply { tool_calls: vec![call], ..Reply::default() });
+    let mut sim =
+        Sim::new(dear_and_cheap(), move |call| if call.is("cheap") { looping.clone() } else { say("right") });
+    let task = checked(Task {
+        tools: vec![Tool { name: "t".into(), description: "".into(), parameters: None }],
+        ..Task::new("q")
+    });
+    assert!((0..100).filter(|_| sim.run(task.clone()).answer.is_none()).count() < 15);
+}

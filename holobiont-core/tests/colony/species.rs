@@ -188,3 +188,17 @@ fn a_bad_species_is_refused_with_its_place_and_cause() {
         assert!(error.starts_with("species \"own\"") && error.contains(message), "{error}");
     }
 }
+
+#[test]
+fn a_stage_that_names_its_model_never_moves_to_another() {
+    let mut sim =
+        Sim::new(with_species(json!([{"role": "redact", "model": "n"}])), |_| fail(FailureKind::Other));
+    assert_eq!((code(&sim.run(Task::new("q").by("own"))), sim.count("m")), (Some(Code::ModelFailed), 0));
+}
+
+#[test]
+fn an_empty_last_reply_gives_way_to_the_best_draft() {
+    let mut sim = Sim::new(config(&["m"]), |call| say(if call.is("joiner") { " " } else { "a draft" }));
+    let outcome = sim.run(Task::new("q").by("aco"));
+    assert_eq!((outcome.answer.as_deref(), code(&outcome)), (Some("a draft"), Some(Code::Refused)));
+}

@@ -204,3 +204,30 @@ fn restoring_anothers_snapshot_keeps_running_tasks_and_untaken_records() {
     sim.finish();
     assert_eq!((sim.colony.status().fossil_count, sim.colony.status().spent.calls), (3, 3));
 }
+
+#[test]
+fn a_call_waits_for_another_processs_long_call_to_settle() {
+    let mut fleet = Fleet::new(&parse(json!({"models": [{"name": "m"}], "budget": {"tokens": 4000}})), 2);
+    fleet.0[0].model = Box::new(|_| say("ok").taking(40_000));
+    let ids = [0, 1].map(|replica| fleet.on(replica, |sim| sim.submit("q")));
+    (0..90).for_each(|second| fleet.on(second % 2, |sim| sim.pass(1000)));
+    assert_eq!(fleet.0[1].outcomes[&ids[1]].stopped, None);
+}
+
+#[test]
+fn a_capped_task_goes_on_under_higher_caps() {
+    let capped = |calls| {
+        keyed(Task { budget: TaskBudget { calls, ..TaskBudget::default() }, ..Task::new("q").by("dbo") })
+    };
+    let mut sim = Sim::new(config(&["m"]), |_| say("ok"));
+    assert_eq!(code(&sim.run(capped(Some(3)))), Some(Code::TaskCapReached));
+    assert_eq!((sim.run(capped(None)).stopped, sim.calls.len()), (None, 5));
+}
+
+#[test]
+fn a_resumable_task_whose_check_failed_still_learns_from_feedback() {
+    let mut sim = Sim::new(config(&["m"]), |_| say("ok"));
+    sim.check = Box::new(|_| Err("broken".into()));
+    let id = sim.run(keyed(checked("q".into()))).id;
+    assert_eq!((sim.colony.feedback(START, id, 1.0), sim.colony.status().learning), (Ok(true), true));
+}

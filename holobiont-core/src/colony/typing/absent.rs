@@ -23,6 +23,10 @@ pub(super) struct Typist {
     unapplied: Vec<Insight>,
 }
 
+pub(super) fn erases(_: &Insight) -> bool {
+    false
+}
+
 impl Typist {
     pub fn configure(&mut self, config: &Config) -> Result<()> {
         ensure!(

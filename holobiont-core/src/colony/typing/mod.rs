@@ -40,6 +40,10 @@ pub(super) enum Insight {
     Forgot(Forget),
 }
 
+pub(super) fn erases(insight: &Insight) -> bool {
+    matches!(insight, Insight::Forgot(_))
+}
+
 fn settings(config: &Config) -> Settings {
     let (Recognition { labels, instructions, precision, max_types, memory_mb, .. }, usual) =
         (config.intuition.clone(), Settings::default());
