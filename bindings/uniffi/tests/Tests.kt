@@ -1,0 +1,90 @@
+import holobiont.*
+import java.util.concurrent.CountDownLatch
+import java.util.concurrent.TimeUnit
+import java.util.concurrent.atomic.AtomicInteger
+
+private const val CONFIG = """{"models": [{"name": "a"}]}"""
+private const val SOLO = """{"species": "solo"}"""
+
+fun provider(answer: (Request) -> Reply) = object : Provider {
+    override fun call(request: Request) = answer(request)
+}
+
+private inline fun <reified E : Throwable> thrown(act: () -> Unit) = runCatching(act).exceptionOrNull() as E
+
+fun errorsAreTyped() {
+    val typo = thrown<HolobiontException.Invalid> { Colony("""{"modles": []}""", provider { Reply("") }) }
+    check(typo.code == "invalid_config" && "modles" in typo.reason)
+    check(thrown<HolobiontException.State> { Router.load(byteArrayOf(1, 2, 3)) }.code == "damaged_state")
+
+    val locked = Colony(CONFIG, provider { throw CallException.Http(401u, "wrong key", null) })
+    check(thrown<HolobiontException.Unanswered> { locked.run("Hi") }.code == "unauthorized")
+    val buggy = Colony(CONFIG, provider { error("my own bug") })
+    check("my own bug" in thrown<HolobiontException.Unanswered> { buggy.run("Hi") }.reason)
+}
+
+fun aBusyModelIsAskedAgain() {
+    val tries = AtomicInteger()
+    val busy = provider { if (tries.incrementAndGet() == 1) throw CallException.Http(429u, "", 10u) else Reply("x") }
+    check(Colony(CONFIG, busy).run("Hi", expected = "x", options = SOLO).answer == "x" && tries.get() == 2)
+}
+
+fun aStagesCallsRunTogether() {
+    val together = CountDownLatch(2)
+    val alone = AtomicInteger()
+    val waiting = provider {
+        together.countDown()
+        if (!together.await(60, TimeUnit.SECONDS)) alone.incrementAndGet()
+        Reply("x")
+    }
+    val outcome = Colony(CONFIG, waiting).run("Hi", expected = "x", options = """{"species": "sso"}""")
+    check(outcome.calls == 7uL && alone.get() == 0) { outcome.json }
+}
+
+fun checksAndToolsAreCalled() {
+    val asks = """{"stop": "tool_calls", "tool_calls": [{"id": "1", "name": "add", "arguments": "{}"}]}"""
+    val model = provider { if (it.messages.size == 1) Reply("", details = asks) else Reply(it.messages.last().content) }
+    val outcome = Colony(CONFIG, model).run(
+        "Add.",
+        options = """{"species": "solo", "tools": [{"name": "add"}]}""",
+        check = object : Check {
+            override fun score(answer: String) = if (answer == "add{}") 0.75 else 0.0
+        },
+        tools = object : Tools {
+            override fun run(name: String, arguments: String) = name + arguments
+        },
+    )
+    check(outcome.quality == 0.75) { outcome.json }
+}
+
+fun theStagesWorkAlone() {
+    val network = Intuition()
+    network.teach("card was declined", "payments")
+    check(network.contemplate("where is my parcel", provider { Reply("delivery") }).label == "delivery")
+    check(Intuition.load(network.save()).guess("my card was declined").label == "payments")
+
+    val cards = Knowledge("""[{"id": "refund", "when": ["how do I get my money back"], "answer": "Write."}]""")
+    check(Knowledge.load(cards.save()).route("How do I get my money back?").answer == "Write.")
+
+    val memory = Memory()
+    val id = memory.remember("Ana moved to Porto in May")
+    check(Memory.load(memory.save()).recall("where does Ana live?").first().id == id)
+}
+
+fun main() {
+    val tests = listOf(
+        ::theRouterReplays,
+        ::theColonyReplays,
+        ::errorsAreTyped,
+        ::aBusyModelIsAskedAgain,
+        ::aStagesCallsRunTogether,
+        ::checksAndToolsAreCalled,
+        ::theStagesWorkAlone,
+    )
+    val failures = tests.count { test ->
+        val failure = runCatching(test).exceptionOrNull()
+        println("${test.name}: ${failure?.stackTraceToString() ?: "ok"}")
+        failure != null
+    }
+    check(failures == 0)
+}
