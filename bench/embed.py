@@ -24,9 +24,7 @@ def embed(texts: list[str]) -> np.ndarray:
     tokenizer.enable_truncation(256)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    model = onnxruntime.InferenceSession(
-        hf_hub_download(MODEL, "onnx/model.onnx"), options
-    )
+    model = onnxruntime.InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"), options)
 
     tokens = [tokenizer.encode(text).ids for text in texts]
     vectors = np.empty((len(texts), 384), dtype="<f4")
@@ -49,9 +47,7 @@ def main() -> None:
     parser.add_argument("texts", type=Path)
     parser.add_argument("vectors", type=Path)
     args = parser.parse_args()
-    with (gzip.open if args.texts.suffix == ".gz" else open)(
-        args.texts, "rt", encoding="utf-8"
-    ) as lines:
+    with (gzip.open if args.texts.suffix == ".gz" else open)(args.texts, "rt", encoding="utf-8") as lines:
         texts = [json.loads(line)["text"] for line in lines]
     embed(texts).tofile(args.vectors)
 

@@ -46,16 +46,10 @@ def tuned_line(text: str) -> str:
     marked = ["^", *words(text), "$"]
     pairs = [f"{a}_{b}" for a, b in pairwise(marked)]
     grams = [
-        f"<{word}>"[at : at + n]
-        for word in marked[1:-1]
-        for n in (3, 4)
-        for at in range(len(word) + 3 - n)
+        f"<{word}>"[at : at + n] for word in marked[1:-1] for n in (3, 4) for at in range(len(word) + 3 - n)
     ]
     spaces = {"w": marked[1:-1], "p:0.7": pairs, "c:0.5": grams}
-    return " ".join(
-        f"|{name} {' '.join(dict.fromkeys(features))}"
-        for name, features in spaces.items()
-    )
+    return " ".join(f"|{name} {' '.join(dict.fromkeys(features))}" for name, features in spaces.items())
 
 
 def guess(folder: Path) -> None:
@@ -64,10 +58,7 @@ def guess(folder: Path) -> None:
     train = [row for row in rows if row["split"] == "train"]
     random.Random(1).shuffle(train)
     texts = [row["text"] for row in rows if row["split"] == "test"]
-    numbers = {
-        label: at + 1
-        for at, label in enumerate(sorted({row["label"] for row in train}))
-    }
+    numbers = {label: at + 1 for at, label in enumerate(sorted({row["label"] for row in train}))}
 
     # Intuition's time includes reading the text, so the peer is timed both with its lines ready made and without.
     contenders = {}
@@ -124,28 +115,20 @@ def settle(binary: Path) -> None:
         np.rec.fromarrays([targets, weights]).tofile(path)
         times = []
         for _ in range(REPEATS):
-            starts = [
-                np.sort(rng.choice(NEURONS, K, replace=False)) for _ in range(STARTS)
-            ]
+            starts = [np.sort(rng.choice(NEURONS, K, replace=False)) for _ in range(STARTS)]
             job = {
                 "neurons": NEURONS,
                 "rounds": ROUNDS,
                 "starts": [start.tolist() for start in starts],
             }
-            ours = json.loads(
-                subprocess.check_output([binary, path], input=json.dumps(job).encode())
-            )
+            ours = json.loads(subprocess.check_output([binary, path], input=json.dumps(job).encode()))
             began = time.thread_time()
             theirs = [settle_in_scipy(graph, start) for start in starts]
-            times.append(
-                ((time.thread_time() - began) / STARTS * 1e3, ours["milliseconds"])
-            )
+            times.append(((time.thread_time() - began) / STARTS * 1e3, ours["milliseconds"]))
             if theirs != ours["winners"]:
                 raise SystemExit("the winners differ")
     scipy_ms, our_ms = map(median, zip(*times, strict=True))
-    print(
-        f"SciPy {scipy_ms:.2f} ms, Holobiont {our_ms:.2f} ms, {median(a / b for a, b in times):.1f}x"
-    )
+    print(f"SciPy {scipy_ms:.2f} ms, Holobiont {our_ms:.2f} ms, {median(a / b for a, b in times):.1f}x")
     print(f"the same winners from all {REPEATS * STARTS} starts")
 
 

@@ -43,9 +43,7 @@ def context(task_type: str, text: str) -> str:
 
 class Bandit:
     def __init__(self, flags: str, arms: int, seed: int) -> None:
-        self.model = vowpalwabbit.Workspace(
-            f"--cb_explore_adf -q ta -q wa --quiet {flags}"
-        )
+        self.model = vowpalwabbit.Workspace(f"--cb_explore_adf -q ta -q wa --quiet {flags}")
         self.random = random.Random(seed)
         self.order = self.random.sample(range(arms), arms)
         self.actions = [f"|a arm{arm}" for arm in self.order]
@@ -60,32 +58,20 @@ class Bandit:
         return reward
 
 
-def regret(
-    tasks: list[Task], scenario: str, weight: float, flags: str, seeds: int
-) -> float:
+def regret(tasks: list[Task], scenario: str, weight: float, flags: str, seeds: int) -> float:
     arms = list(tasks[0]["outcomes"])
-    scale = max(
-        statistics.fmean(task["outcomes"][arm]["cost"] for task in tasks)
-        for arm in arms
-    )
+    scale = max(statistics.fmean(task["outcomes"][arm]["cost"] for task in tasks) for arm in arms)
     outcomes = [[task["outcomes"][arm] for arm in arms] for task in tasks]
-    rewards = [
-        [one["quality"] - weight * one["cost"] / scale for one in row]
-        for row in outcomes
-    ]
+    rewards = [[one["quality"] - weight * one["cost"] / scale for one in row] for row in outcomes]
     sums: dict[str, Counter[int]] = defaultdict(Counter)
     for task, row in zip(tasks, rewards, strict=True):
         sums[task["type"]].update(dict(enumerate(row)))
     reference = {name: totals.most_common(1)[0][0] for name, totals in sums.items()}
-    worst, *_, best = sorted(
-        range(len(arms)), key=lambda arm: sum(row[arm] for row in rewards)
-    )
+    worst, *_, best = sorted(range(len(arms)), key=lambda arm: sum(row[arm] for row in rewards))
     lost = []
     for seed in range(seeds):
         bandit = Bandit(flags, len(arms), seed)
-        for position, at in enumerate(
-            shuffled(len(tasks), seed)[: 200 if scenario == "short" else None]
-        ):
+        for position, at in enumerate(shuffled(len(tasks), seed)[: 200 if scenario == "short" else None]):
             task, row = tasks[at], rewards[at].copy()
             if scenario == "drift" and position >= len(tasks) // 2:
                 row[best], row[worst] = row[worst], row[best]
@@ -109,9 +95,7 @@ def print_regrets(folder: Path) -> None:
                     }
                     lost = round(regret(tasks, scenario, weight, flags, seeds), 6)
                     print(
-                        json.dumps(
-                            {**cell, "policy": policy, "seeds": seeds, "regret": lost}
-                        ),
+                        json.dumps({**cell, "policy": policy, "seeds": seeds, "regret": lost}),
                         flush=True,
                     )
 
@@ -121,8 +105,7 @@ def print_speed(binary: Path) -> None:
     print(ours, end="")
     bandit, draw, steps = Bandit("", 5, 0), random.Random(0), 2000
     contexts = [
-        context(f"t{n % 4}", " ".join(f"w{draw.randrange(2000)}" for _ in range(30)))
-        for n in range(steps)
+        context(f"t{n % 4}", " ".join(f"w{draw.randrange(2000)}" for _ in range(30))) for n in range(steps)
     ]
     rounds = []
     for _ in range(9):

@@ -158,7 +158,7 @@ impl Router {
         self.instance = instance;
         self.router.with(|router| {
             router.reseed(instance);
-            router.reopen(router.routing().clone(), 0, instance)
+            router.reopen(router.routing().clone(), instance)
         })
     }
 }
@@ -166,7 +166,7 @@ impl Router {
 /// Changes nothing if the settings are refused, as for a baseline that is none of the arms.
 fn reconfigure(router: &mut competition::Router, routing: Routing, instance: u64) -> Result<()> {
     let mut changed = router.clone();
-    changed.reopen(routing, 0, instance)?;
+    changed.reopen(routing, instance)?;
     changed.set_arms(router.arms().to_vec())?;
     *router = changed;
     Ok(())

@@ -1,4 +1,19 @@
 //! Holobiont's core: every decision, and no I/O.
+//!
+//! A [`Colony`] takes a [`Task`] through these stages, each a module that does not know its neighbours:
+//!
+//! | stage | module | does |
+//! |---|---|---|
+//! | intuition | [`intuition`] | names the type of an untyped task |
+//! | competition | [`competition`], on [`pheromone`] | picks a swarm, and learns; its router also stands alone |
+//! | species | `species` | makes the calls, within `budget` and behind `firewall` |
+//! | verdict | `verdict` | scores the answer |
+//! | experience | `experience` | keeps traits, fossils and mutants, under the `queen` |
+//!
+//! [`knowledge`] has cards and memory, which stand alone.
+//!
+//! Without the `alloc` feature the crate needs no allocator, and has [`pheromone`] and
+//! [`competition::FixedRouter`].
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -9,9 +24,9 @@ extern crate alloc;
 extern crate std;
 
 pub mod competition;
-pub mod pheromone;
 #[cfg(doctest)]
 mod manual;
+pub mod pheromone;
 mod rng;
 
 pub use rng::Rng;
@@ -21,29 +36,21 @@ mod answer;
 #[cfg(feature = "alloc")]
 mod budget;
 #[cfg(feature = "alloc")]
+mod call;
+#[cfg(feature = "alloc")]
 mod colony;
 #[cfg(feature = "alloc")]
 mod config;
+#[cfg(feature = "alloc")]
+mod error;
 #[cfg(feature = "alloc")]
 mod experience;
 #[cfg(feature = "alloc")]
 mod firewall;
 #[cfg(feature = "alloc")]
-mod queen;
-#[cfg(feature = "alloc")]
-mod species;
-#[cfg(feature = "alloc")]
-mod step;
-#[cfg(feature = "alloc")]
-mod task;
-#[cfg(feature = "alloc")]
-mod verdict;
-#[cfg(feature = "alloc")]
-mod call;
-#[cfg(feature = "alloc")]
-mod error;
-#[cfg(feature = "alloc")]
 mod id;
+#[cfg(feature = "intuition")]
+pub mod intuition;
 #[cfg(feature = "alloc")]
 mod json;
 #[cfg(feature = "knowledge")]
@@ -53,33 +60,41 @@ pub mod limits;
 #[cfg(feature = "alloc")]
 mod pending;
 #[cfg(feature = "alloc")]
+mod queen;
+#[cfg(feature = "alloc")]
+mod species;
+#[cfg(feature = "alloc")]
 mod state;
+#[cfg(feature = "alloc")]
+mod step;
+#[cfg(feature = "alloc")]
+mod task;
 #[cfg(feature = "text")]
 mod text;
-#[cfg(feature = "intuition")]
-pub mod intuition;
 #[cfg(feature = "alloc")]
 pub mod trace;
+#[cfg(feature = "alloc")]
+mod verdict;
 
 #[cfg(feature = "alloc")]
 pub use {
-    call::{Failure, FailureKind, Message, Reply, Request, Speaker, Stop, Tool, ToolCall, Usage},
-    error::{Code, Error, Result},
-    id::Id,
-    json::Json,
     budget::Spend,
+    call::{Failure, FailureKind, Message, Reply, Request, Speaker, Stop, Tool, ToolCall, Usage},
     colony::{Colony, Host, Input, ModelStatus, Output, Status, WorkId},
     config::{Budget, Config, Judges, Mechanisms, Model, Period, Recognition, TaskBudget},
+    error::{Code, Error, Result},
     experience::{Fossil, Phase},
+    id::Id,
+    json::Json,
     species::{Mode, Species, Stage, StopIf},
     state::frame::verify_state,
     task::{CallRecord, Outcome, Scorer, Task, TypedBy},
 };
 
-#[cfg(feature = "knowledge")]
-pub use knowledge::{Knowledge, Memory};
 #[cfg(feature = "intuition")]
 pub use intuition::Intuition;
+#[cfg(feature = "knowledge")]
+pub use knowledge::{Knowledge, Memory};
 
 /// Immutable text that is cheap to clone: names, prompts and replies are shared, never copied.
 #[cfg(feature = "alloc")]

@@ -7,14 +7,15 @@ pub mod input;
 pub mod provider;
 pub mod settings;
 
+pub use colony::{Answer, BoxError, Builder, Colony, Events, Job, Piece, Run};
 /// The state machine behind this crate, which makes every decision and does no I/O.
 pub use holobiont_core as core;
 pub use holobiont_core::{
-    Budget, CallRecord, Code, Config, Error, Failure, FailureKind, Fossil, Id, Json, Judges, Mechanisms, Message,
-    Mode, Model, ModelStatus, Outcome, Period, Phase, Reply, Request, Result, Scorer, Speaker, Species, Spend,
-    Stage, Status, Stop, StopIf, Task, TaskBudget, Text, Tool, ToolCall, Usage, competition, intuition, limits, trace,
+    Budget, CallRecord, Code, Config, Error, Failure, FailureKind, Fossil, Id, Json, Judges, Mechanisms,
+    Message, Mode, Model, ModelStatus, Outcome, Period, Phase, Reply, Request, Result, Scorer, Speaker,
+    Species, Spend, Stage, Status, Stop, StopIf, Task, TaskBudget, Text, Tool, ToolCall, Usage, competition,
+    intuition, limits, trace,
 };
-pub use colony::{Answer, BoxError, Builder, Colony, Events, Job, Piece, Run};
 pub use provider::Provider;
 
 /// The manual's examples run as doctests.

@@ -10,24 +10,34 @@ use super::shared::{Record, Shared};
 use super::typing::erases;
 use crate::queen::Queen;
 use crate::state::frame::{self, Content};
-use crate::{Config, Id, Result, Rng, Task};
+use crate::{Budget, Config, Id, Result, Rng, Task, TaskBudget};
 
 #[derive(Serialize, Deserialize)]
 struct Snapshot<'a> {
     shared: Cow<'a, Shared>,
+    budget: Budget,
+    task_budget: TaskBudget,
     queen: Queen,
     rng: Rng,
     last_task: Id,
     last_hold: Id,
 }
 
+fn keep_unless_stated<T: Clone + Default + PartialEq>(today: &mut T, saved: &T) {
+    if *today == T::default() {
+        *today = saved.clone();
+    }
+}
+
 impl Colony {
     /// All that the colony has learned and spent, the ids that wait for feedback, and the tasks that
     /// have a [`key`](Task::key). Only those bring any text into it.
     pub fn save(&self) -> Vec<u8> {
-        let Self { shared, queen, rng, last_task, last_hold, .. } = self;
+        let Self { shared, config, queen, rng, last_task, last_hold, .. } = self;
         let snapshot = Snapshot {
             shared: Cow::Borrowed(shared),
+            budget: config.budget,
+            task_budget: config.task_budget,
             queen: queen.clone(),
             rng: rng.clone(),
             last_task: *last_task,
@@ -38,9 +48,15 @@ impl Colony {
 
     /// The colony that [`save`](Self::save) gave these bytes, under today's `config`. It goes on to make
     /// the choices that it would have made.
-    pub fn load(config: Config, instance: u64, bytes: &[u8]) -> Result<Self> {
-        let mut colony = Self::new(config, instance)?;
+    ///
+    /// Forgetting to repeat a setting must not lift a cap or drop a baseline. So where `config` states no
+    /// `budget`, `task_budget` or `routing`, the saved one holds.
+    pub fn load(mut config: Config, instance: u64, bytes: &[u8]) -> Result<Self> {
         let snapshot: Snapshot<'_> = frame::open(Content::Colony, bytes)?;
+        keep_unless_stated(&mut config.budget, &snapshot.budget);
+        keep_unless_stated(&mut config.task_budget, &snapshot.task_budget);
+        keep_unless_stated(&mut config.routing, snapshot.shared.router.routing());
+        let mut colony = Self::new(config, instance)?;
         (colony.queen, colony.rng) = (snapshot.queen.clone(), snapshot.rng.clone());
         colony.adopt(snapshot)?;
         Ok(colony)
@@ -58,7 +74,7 @@ impl Colony {
 
     fn adopt(&mut self, snapshot: Snapshot<'_>) -> Result<()> {
         let mut shared = snapshot.shared.into_owned();
-        shared.router.reopen(self.config.routing.clone(), self.config.seed, self.last_task.instance)?;
+        shared.router.reopen(self.config.routing.clone(), self.last_task.instance)?;
         shared.router.set_arms(self.roster.arms.clone())?;
         shared.typist.configure(&self.config)?;
         self.shared = shared;

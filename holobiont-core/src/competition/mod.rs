@@ -4,19 +4,18 @@ mod adaptive;
 #[cfg(feature = "alloc")]
 mod arm;
 #[cfg(feature = "alloc")]
-mod decision;
-#[cfg(feature = "alloc")]
-mod policy;
-mod goal;
-mod sketch;
-#[cfg(feature = "alloc")]
 mod baseline;
 #[cfg(feature = "alloc")]
 mod conversation;
 #[cfg(feature = "alloc")]
+mod decision;
+mod goal;
+#[cfg(feature = "alloc")]
 mod paper;
 #[cfg(feature = "alloc")]
 mod plan;
+#[cfg(feature = "alloc")]
+mod policy;
 #[cfg(feature = "alloc")]
 mod recent;
 #[cfg(feature = "alloc")]
@@ -25,6 +24,7 @@ mod report;
 mod router;
 #[cfg(feature = "alloc")]
 mod routing;
+mod sketch;
 #[cfg(feature = "alloc")]
 mod tally;
 #[cfg(feature = "alloc")]

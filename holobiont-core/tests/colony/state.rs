@@ -231,3 +231,13 @@ fn a_resumable_task_whose_check_failed_still_learns_from_feedback() {
     let id = sim.run(keyed(checked("q".into()))).id;
     assert_eq!((sim.colony.feedback(START, id, 1.0), sim.colony.status().learning), (Ok(true), true));
 }
+
+#[test]
+fn a_loaded_colony_keeps_its_budget_and_goal_unless_given_others() {
+    let saved =
+        parse(json!({"models": [{"name": "m"}], "budget": {"calls": 1}, "routing": {"baseline": "m"}}));
+    let bytes = Colony::new(saved.clone(), 1).unwrap().save();
+    assert_eq!(Colony::load(config(&["m"]), 2, &bytes).unwrap().config(), &saved);
+    let raised = parse(json!({"models": [{"name": "m"}], "budget": {"calls": 9}}));
+    assert_eq!(Colony::load(raised, 2, &bytes).unwrap().config().budget.calls, Some(9));
+}

@@ -1,8 +1,8 @@
 //! The core's tests, in one binary.
 
-#[cfg(feature = "knowledge")]
-mod knowledge;
 #[cfg(feature = "intuition")]
 mod intuition;
+#[cfg(feature = "knowledge")]
+mod knowledge;
 mod pheromone;
 mod routing;

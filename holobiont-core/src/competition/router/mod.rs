@@ -104,10 +104,10 @@ impl Router {
 
     /// Checks deserialised state, applies today's settings and takes a new instance id.
     ///
-    /// The saved random stream goes on, so choices are the same as if there had been no save; the
-    /// seed has no effect. A new baseline starts its comparison afresh, and may name an arm that
+    /// The saved random stream goes on, so choices are the same as if there had been no save.
+    /// A new baseline starts its comparison afresh, and may name an arm that
     /// [`set_arms`](Self::set_arms) is about to bring.
-    pub fn reopen(&mut self, routing: Routing, _seed: u64, instance: u64) -> Result<()> {
+    pub fn reopen(&mut self, routing: Routing, instance: u64) -> Result<()> {
         routing.validate()?;
         let damaged = |error: Error| Error::new(Code::DamagedState, error.message).at("the saved arms");
         roster::validate(&self.arms).and(roster::validate_each(&self.known)).map_err(damaged)?;
@@ -140,7 +140,7 @@ impl Router {
     /// The router that [`save`](Self::save) gave these bytes, in a process of this `instance` id.
     pub fn load(bytes: &[u8], instance: u64) -> Result<Self> {
         let mut router: Self = frame::open(Content::Router, bytes)?;
-        router.reopen(router.routing.clone(), 0, instance)?;
+        router.reopen(router.routing.clone(), instance)?;
         Ok(router)
     }
 

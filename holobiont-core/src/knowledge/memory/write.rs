@@ -106,7 +106,7 @@ impl Shelf {
             self.edit(slot, |old| (old.outdated, old.key) = (true, Some(key.clone())));
         }
         if !change.named {
-            record.id = self.make("m", |shelf, id| shelf.slot(id).is_some());
+            record.id = self.make("auto:", |shelf, id| shelf.slot(id).is_some());
         }
         if let Some(slot) = change.overwrites {
             self.edit(slot, |old| record.links = core::mem::take(&mut old.links));

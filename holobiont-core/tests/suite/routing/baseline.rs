@@ -197,7 +197,7 @@ fn the_baseline_must_be_an_arm() {
     assert_eq!(Router::new(vec!["a".into()], guarded(), 0, 0).unwrap_err().code, Code::UnknownName);
     let mut router = bare(&["today", "cheap"], guarded(), 0);
     assert!(router.remove_arm("today").unwrap_err().message.contains("`baseline`"));
-    router.reopen(Routing { baseline: Some("new".into()), ..guarded() }, 0, 1).unwrap();
+    router.reopen(Routing { baseline: Some("new".into()), ..guarded() }, 1).unwrap();
     assert_eq!(router.choose(&of_type("math")).unwrap_err().code, Code::UnknownName);
     router.add_arm("new".into()).unwrap();
     assert_eq!(&*router.choose(&of_type("math")).unwrap().arm, "new");

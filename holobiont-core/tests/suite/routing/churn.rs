@@ -118,7 +118,7 @@ fn decisions_keep_to_the_query_and_whatever_saves_also_loads() {
                     Router::load(&router.save(), 1).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
                 assert_eq!(router.report(), report);
                 _ = router.remove_arm(pick(&mut rng, &["b", "c", "cascade"]));
-                router.reopen(some_routing(&mut rng), 0, 1).unwrap();
+                router.reopen(some_routing(&mut rng), 1).unwrap();
                 router.set_arms(some_arms(&mut rng)).unwrap();
             }
         }

@@ -111,7 +111,7 @@ fn state_that_does_not_fit_itself_is_refused() {
         let mut state = serde_json::to_value(&router).unwrap();
         state.pointer_mut(list).unwrap().as_array_mut().unwrap().pop();
         let mut damaged: Router = serde_json::from_value(state).unwrap();
-        assert_eq!(damaged.reopen(Routing::paper(), 0, 1).unwrap_err().code, Code::DamagedState, "{list}");
+        assert_eq!(damaged.reopen(Routing::paper(), 1).unwrap_err().code, Code::DamagedState, "{list}");
     }
 }
 
@@ -120,9 +120,9 @@ fn a_change_of_policy_and_back_loses_nothing() {
     let mut router = bare(&["a", "b", "c"], by_quality(), 0);
     train(&mut router, "c", 60);
     let before = router.trails();
-    router.reopen(Routing::paper(), 0, 1).unwrap();
+    router.reopen(Routing::paper(), 1).unwrap();
     train(&mut router, "a", 60);
-    router.reopen(by_quality(), 0, 1).unwrap();
+    router.reopen(by_quality(), 1).unwrap();
     assert_eq!((router.trails(), favourite(&router)), (before, "c".into()));
 }
 
