@@ -30,7 +30,7 @@ export function heatMap({ label, columns, rows }: HeatMap): HTMLElement {
 }
 
 function draw({ value, note, traffic }: Cell, leads: boolean): HTMLElement {
-  if (value === null) return html("td", { class: "unknown" }, html("small", {}, "untried"));
+  if (value === null) return html("td", { class: "unknown" }, html("small", {}, "unknown"));
   const cell = html("td", { class: leads ? "known leads" : "known" }, html("b", {}, percent(value)));
   if (note) cell.append(" ", html("small", {}, note));
   if (traffic !== undefined) {

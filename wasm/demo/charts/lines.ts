@@ -22,11 +22,13 @@ export interface LineChart {
   /** The top of the scale, which starts at 0. Left out, a round number above the values. */
   top?: number;
   format(value: number): string;
-  /** Steps at which something happened. */
+  /** Steps at which something happened, in order. */
   marks?: { at: number; label: string }[];
 }
 
 const SIZE = 1000;
+/** The share of the width that a mark's label needs. A mark closer than this to the next goes without. */
+const LABEL_WIDTH = 0.45;
 
 export function lineChart(chart: LineChart): HTMLElement {
   const { series, from, to, format, marks = [] } = chart;
@@ -46,7 +48,13 @@ export function lineChart(chart: LineChart): HTMLElement {
     ),
     ...marks
       .filter(({ at }) => at >= from && at <= to)
-      .map(({ at, label }) => withShare(html("div", { class: "mark" }, html("span", {}, label)), across(at))),
+      .map(({ at, label }, place, shown) => {
+        const isCrowded = across(shown[place + 1]?.at ?? Infinity) - across(at) < LABEL_WIDTH;
+        return withShare(
+          html("div", { class: "mark" }, html("span", {}, isCrowded ? "" : label)),
+          across(at),
+        );
+      }),
     svg("svg", { viewBox: `0 0 ${SIZE} ${SIZE}`, preserveAspectRatio: "none" }, ...lines),
   );
   const ends = [from, to].map((step) => html("span", {}, `${chart.unit} ${step}`));

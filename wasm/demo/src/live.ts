@@ -6,7 +6,7 @@ import { heatMap } from "../charts/heatmap.js";
 import { callsView, nameOf, TaskLog } from "./calls.js";
 import { completionsUrl, endpointModel } from "./endpoint.js";
 import { byId, messageOf, oncePerFrame, setAvailable, setText } from "./page.js";
-import { tour } from "./recording.js";
+import { ROWS, type Row } from "./recording.js";
 
 // The page states these three.
 const MAX_TOKENS = 512;
@@ -25,7 +25,8 @@ export class Live {
   #running: AbortController | undefined;
   /** Whether the address or the models have changed since the colony was made. */
   #isStale = true;
-  readonly #tour = tour(0);
+  /** The recording's own order takes the types in turn. */
+  #nextRow = 0;
   readonly #redraw = oncePerFrame(() => {
     byId("live-calls").replaceChildren(...(this.#log ? callsView(this.#log, String) : []));
   });
@@ -53,7 +54,9 @@ export class Live {
       const own = { type: "your_task", text: byId("text").value.trim() };
       if (!isTour && !own.text) throw new Error("Write a task first.");
       const colony = await this.#connect();
-      const tasks = isTour ? Array.from({ length: BATCH }, () => this.#tour.next().value) : [own];
+      const tasks = isTour
+        ? Array.from({ length: BATCH }, () => ROWS[this.#nextRow++ % ROWS.length] as Row)
+        : [own];
       for (const task of tasks) await this.#runTask(colony, task, running.signal);
       const { calls, tokens } = (await colony.status()).spent;
       status = `Done. Calls so far: ${calls}. Tokens: ${tokens}.`;
