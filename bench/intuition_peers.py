@@ -60,7 +60,7 @@ def guess(folder: Path) -> None:
     texts = [row["text"] for row in rows if row["split"] == "test"]
     numbers = {label: at + 1 for at, label in enumerate(sorted({row["label"] for row in train}))}
 
-    # Intuition's time includes reading the text, so the peer is timed both with its lines ready made and without.
+    # Intuition's time includes reading the text, so the peer is timed with and without its lines ready made.
     contenders = {}
     for name, line, options in [
         ("Vowpal Wabbit, words only", plain_line, ""),

@@ -115,7 +115,8 @@ def print_speed(binary: Path) -> None:
         rounds.append((time.process_time() - start) / steps * 1e9)
     theirs, router = statistics.median(rounds), float(ours.split()[0])
     print(
-        f"{theirs:7.0f} ns  Vowpal Wabbit from Python, 5 arms, 30 words: {theirs / router:.0f} times the first line"
+        f"{theirs:7.0f} ns  Vowpal Wabbit from Python, 5 arms, 30 words: "
+        f"{theirs / router:.0f} times the first line"
     )
 
 
