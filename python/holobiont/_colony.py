@@ -87,7 +87,7 @@ class Colony(Learner):
         judges: Sequence[str] | inputs.Judges = (),
         **settings: Unpack[inputs.ColonySettings],
     ) -> Self:
-        """The colony that `save` wrote. Of its settings it keeps the budgets and goal, unless given others."""
+        """The colony that `save` wrote. It keeps its budgets and goal, unless given others."""
         return cls.from_bytes(read_state(path), models, check=check, judges=judges, **settings)
 
     @classmethod
