@@ -20,6 +20,9 @@ export interface ColonyOptions extends Omit<core.Config, "models"> {
   state?: string | KeyValueStore;
 }
 
+/** Keeps a snapshot under the 1 MB that many key-value stores allow a value. */
+const PENDING_IN_ONE_VALUE = 2000;
+
 /** Hands the bytes from `load` to the constructor. */
 const SAVED = Symbol();
 
@@ -34,10 +37,11 @@ export class Colony {
     const { models, check, state, ...config } = options;
     if (check != null) expect(check, "function", "check", "invalid_config");
     const [calls, settings] = splitModels(models);
-    const json = encode({ ...config, models: settings }, "Config", "invalid_config");
     const path = typeof state === "string" ? state : undefined;
     if (path !== undefined) withFiles(path);
     const remote = state == null || typeof state === "string" ? undefined : new Remote(state);
+    if (remote) config.routing = { maxPending: PENDING_IN_ONE_VALUE, ...config.routing };
+    const json = encode({ ...config, models: settings }, "Config", "invalid_config");
     const saved = (options as { [SAVED]?: Uint8Array })[SAVED];
     const instance = newInstance();
     const handle = native((engine) => new engine.Colony(json, instance, saved, path));

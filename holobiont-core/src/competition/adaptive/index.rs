@@ -29,6 +29,9 @@ const EXPOSURE: f32 = 0.5;
 /// type has had this many lessons × rivals². It goes on while it holds up, for up to `AUDITION_TRIALS`.
 const AUDITION_LESSONS: f32 = 8.0;
 const AUDITION_TRIALS: f32 = 12.0;
+/// With fewer rivals than usual there is room to try each for longer, and to forgive it this many standard
+/// errors of bad luck for each unit of spare room.
+const AUDITION_LUCK: f32 = 0.27;
 /// How steeply a quality below the goal's floor counts against an arm.
 const BELOW_FLOOR: f32 = 20.0;
 
@@ -52,6 +55,7 @@ impl Learner {
     ) {
         // The more rivals, the fewer of the tasks to come are any one's to win.
         let room = USUAL_RIVALS / self.rivals;
+        let spare_room = (room - 1.0).clamp(0.0, 3.0);
         let horizon = room * SHARED_RATE * (self.lessons + HORIZON);
         let share = (row.lessons + 2.0) / (self.lessons + 6.0);
         let type_horizon = room * LOCAL_RATE * (self.lessons + TYPE_HORIZON) * share;
@@ -83,7 +87,9 @@ impl Learner {
             let mut probe = DISCOVERY * arm.watch.hope() / (1.0 + coming);
             // A tolerance asks for the cheapest arm near the best, so both have to be looked for.
             if let Some((champion, best)) = champion.filter(|_| !arm.profile.swarm) {
-                let holds_up = cell.trials < AUDITION_TRIALS && cell.quality >= best.quality - 0.05;
+                let luck = AUDITION_LUCK * spare_room * sqrt(arm.noise / cell.trials.max(1.0));
+                let holds_up = cell.trials < AUDITION_TRIALS * (1.0 + spare_room)
+                    && cell.quality + luck >= best.quality - 0.05;
                 if may_be_best(arm, champion.posterior().0) {
                     rebate =
                         rebate.max((charge - self.prices.least * forecast.cost + sqrt(shared)) * unanswered);
