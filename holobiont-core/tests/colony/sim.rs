@@ -79,6 +79,8 @@ impl Seen {
     }
 }
 
+type Check = dyn FnMut(&str) -> Result<f64, String>;
+
 pub struct Sim {
     pub colony: Colony,
     /// Since the start.
@@ -86,7 +88,7 @@ pub struct Sim {
     /// How far the host's clock is off.
     pub skew: i64,
     pub model: Box<dyn FnMut(&Seen) -> Script>,
-    pub check: Box<dyn FnMut(&str) -> Result<f64, String>>,
+    pub check: Box<Check>,
     pub calls: Vec<Seen>,
     pub tools_run: Vec<ToolCall>,
     pub in_flight: BTreeSet<WorkId>,

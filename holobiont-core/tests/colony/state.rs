@@ -10,7 +10,7 @@ fn keyed(task: Task) -> Task {
 }
 
 fn moody(call: &Seen) -> Script {
-    say(if (call.prompt().len() + call.request.model.len() + call.request.role.len()) % 3 == 0 {
+    say(if (call.prompt().len() + call.request.model.len() + call.request.role.len()).is_multiple_of(3) {
         "wrong"
     } else {
         "right"
