@@ -38,7 +38,7 @@ const PHRASES: &[(u16, FailureKind, &[&str])] = &[
     (400, Quota, &["credit balance", "usage limit", "spend limit"]),
     (400, Unauthorized, &["api key not valid", "valid api key"]),
     (400, NotFound, &["model not exist", "not a valid model", "invalid model"]),
-    (403, Rejected, &["moderation", "flagged"]),
+    (403, Rejected, &["moderation", "flagged", "blocked", "firewall"]),
     (500, Rejected, &["context size"]),
 ];
 

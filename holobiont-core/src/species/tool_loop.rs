@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use crate::step::{Need, Purpose, Step};
-use crate::{Json, Message, Reply, Speaker, Text, Tool, ToolCall};
+use crate::{Code, Json, Message, Reply, Speaker, Text, Tool, ToolCall};
 
 #[derive(Debug, Default)]
 pub(super) struct ToolLoop {
@@ -80,9 +80,13 @@ fn prepare(call: &mut ToolCall, tools: &[Tool]) -> Result<(), Text> {
             return Err(format!("The arguments are not a JSON object: {written:.200}").into());
         }
     }
-    if tools.iter().any(|tool| tool.name == call.name) {
-        Ok(())
-    } else {
-        Err(format!("There is no tool named {:.64}.", call.name).into())
+    let Some(tool) = tools.iter().find(|tool| tool.name == call.name) else {
+        return Err(format!("There is no tool named {:.64}.", call.name).into());
+    };
+    match tool.parameters.as_ref().map(|schema| crate::answer::fit(&call.arguments, schema)) {
+        Some(Err(misfit)) if misfit.code == Code::SchemaMismatch => {
+            Err(misfit.message.replacen("the answer does", "The arguments do", 1).into())
+        }
+        _ => Ok(()),
     }
 }

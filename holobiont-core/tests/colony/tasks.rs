@@ -228,3 +228,18 @@ fn the_blocking_run_takes_a_closure() {
     let outcome = outcome.unwrap();
     assert_eq!((outcome.quality, outcome.calls, calls), (Some(1.0), 7, 8));
 }
+
+#[test]
+fn a_tool_is_not_run_on_arguments_that_break_its_schema() {
+    let parameters = r#"{"properties": {"confirm": {"type": "boolean"}}}"#.parse().ok();
+    let tools = vec![Tool { name: "pay".into(), description: "".into(), parameters }];
+    let mut sim = Sim::new(config(&["m"]), |call| match call.request.messages.len() {
+        1 => ask_tools("", &[("1", "pay", r#"{"confirm": "false"}"#)]),
+        _ => say(call.prompt()),
+    });
+    let answer = sim.run(Task { tools, ..Task::new("q") }).answer.unwrap();
+    assert!(
+        sim.tools_run.is_empty() && answer.contains("The arguments do not fit the schema: $.confirm"),
+        "{answer}"
+    );
+}

@@ -53,6 +53,7 @@ pub async fn run(args: Args) -> Result<()> {
         ..Task::new(text(&args.text)?)
     });
     setup.trial.validate(&task)?;
+    args.options.require_state_for(&setup.settings.colony.budget)?;
     let colony = setup.start(args.options.state.as_deref()).await?;
     setup.fetch().await?;
 

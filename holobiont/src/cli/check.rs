@@ -84,6 +84,10 @@ impl Shared {
         let mut file = tempfile::Builder::new().prefix("holobiont-task-").suffix(".json").tempfile()?;
         let (task_type, expected) =
             (task.task_type.as_deref().unwrap_or("general"), task.expected.as_deref());
+        ensure!(
+            expected.is_some() || !self.command.contains("HOLOBIONT_EXPECTED"),
+            "the command reads $HOLOBIONT_EXPECTED, but this task has no `expected`"
+        );
         let facts = json!({"id": id, "type": task_type, "text": task.text, "expected": expected, "messages": task.messages});
         file.write_all(facts.to_string().as_bytes())?;
 
@@ -123,10 +127,12 @@ impl Shared {
 
 /// The score that an exit status and the last lines of output and of errors amount to.
 fn verdict(status: ExitStatus, said: &str, complaint: &str, answer: &str) -> Result<f64> {
-    match (status.code(), said.parse::<f64>()) {
+    // A line of the answer, as `grep` prints it, is no verdict.
+    let is_echo = answer.lines().any(|line| line.trim() == said);
+    match (status.code(), said.replace(',', ".").parse::<f64>()) {
         (Some(0), Ok(score)) if (0.0..=1.0).contains(&score) => Ok(score),
-        // A line of the answer, as `grep` prints it, is no score.
-        (Some(0), Ok(_)) if !answer.lines().any(|line| line.trim() == said) => {
+        (Some(0), _) if !is_echo && said.eq_ignore_ascii_case("false") => Ok(0.0),
+        (Some(0), Ok(_)) if !is_echo => {
             bail!("the command printed {said:.40}, but a score lies from 0 to 1")
         }
         (Some(0), _) => Ok(1.0),

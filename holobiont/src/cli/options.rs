@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use holobiont::competition::{PolicyName, Recorded};
 use holobiont::settings::Settings;
 use holobiont::{Budget, Colony, Period, Provider, Task, Text};
@@ -150,6 +150,11 @@ impl Options {
             Some(Policy::Paper) => PolicyName::Paper,
             None => colony.routing.policy,
         };
+        let costs = self.budget.iter().filter(|cap| matches!(cap, Cap::Cost(_))).count();
+        ensure!(
+            costs <= 1,
+            "--budget: more than one amount of dollars; write it without a comma, as 2.50 or 1000"
+        );
         colony.budget = self.budget.iter().fold(colony.budget, |budget, cap| match *cap {
             Cap::Cost(cost) => Budget { cost: Some(cost), ..budget },
             Cap::Calls(calls) => Budget { calls: Some(calls), ..budget },
@@ -192,5 +197,16 @@ impl Setup {
     pub async fn fetch(&self) -> Result<()> {
         let settings = self.settings.clone();
         Ok(tokio::task::spawn_blocking(move || settings.fetch()).await??)
+    }
+}
+
+impl Options {
+    /// With no state that outlives the command, a daily cap would start again with every run.
+    pub fn require_state_for(&self, budget: &Budget) -> Result<()> {
+        ensure!(
+            budget.per == Period::Total || self.state.is_some(),
+            "a budget per day or month is counted across runs, so it needs --state FILE"
+        );
+        Ok(())
     }
 }

@@ -62,17 +62,25 @@ fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
         .from_reader(text.as_bytes())
 }
 
-/// The first line and separator that give the most `known` columns.
+/// The first line and separator that give the most `known` columns, those with no other columns first.
 fn find_header<'a>(source: &'a Source, known: &[&str]) -> Result<(&'a str, u8, StringRecord)> {
     let lines = || source.text.lines().filter(|line| !line.trim().is_empty());
-    let readings = lines().take(TITLE_LINES).flat_map(|line| SEPARATORS.map(|separator| (line, separator)));
-    let candidates = readings.filter_map(|(line, separator)| {
-        let record = reader(line, separator).into_records().next()?.ok()?;
-        let matches = known.iter().filter(|name| record.iter().any(|cell| names::same(cell, name))).count();
-        let separator = if record.len() == 1 { NO_SEPARATOR } else { separator };
-        (matches > 0).then_some((matches, (line, separator, record)))
-    });
-    candidates.min_by_key(|(matches, _)| Reverse(*matches)).map(|(_, header)| header).ok_or_else(|| {
+    let mut candidates = Vec::new();
+    for line in lines().take(TITLE_LINES) {
+        // What follows is inside a quoted cell, which may well hold a table of its own.
+        if !candidates.is_empty() && line.matches('"').count() % 2 == 1 {
+            break;
+        }
+        for separator in SEPARATORS {
+            let Some(Ok(record)) = reader(line, separator).into_records().next() else { continue };
+            let matches =
+                known.iter().filter(|name| record.iter().any(|cell| names::same(cell, name))).count();
+            let is_all_known = matches == record.iter().filter(|cell| !cell.trim().is_empty()).count();
+            let separator = if record.len() == 1 { NO_SEPARATOR } else { separator };
+            candidates.extend((matches > 0).then_some(((is_all_known, matches), (line, separator, record))));
+        }
+    }
+    candidates.into_iter().min_by_key(|(rank, _)| Reverse(*rank)).map(|(_, header)| header).ok_or_else(|| {
         let (first, known) = (lines().next().unwrap_or_default(), known.join(", "));
         let message = format_args!(
             "a CSV file needs a header row that names its columns ({known}), not \"{first:.80}\""

@@ -34,10 +34,10 @@ provider = "local"
 "#;
 
 const PAID: &str = r#"
-# Calls stop here, in dollars. Runs that share a --state file share the count.
+# Calls stop here, in dollars. Each run has its own count, unless runs share a --state file;
+# then you can also add: per = "day"
 [budget]
 cost = 5.0
-per = "day"
 
 # To score answers that have neither an expected answer nor a check, name a judge. Judges cost calls.
 # [judges]

@@ -184,7 +184,10 @@ impl Earlier {
                 ),
             };
             match open.get(&line.fingerprint).copied() {
-                Some(index) if is_final(line.stopped.as_ref()) => {
+                // A task whose cap allowed no call at all costs nothing to try again.
+                Some(index)
+                    if is_final(line.stopped.as_ref()) && (line.calls > 0 || line.answer.is_some()) =>
+                {
                     open.remove(&line.fingerprint);
                     earlier.kept.push((index, span));
                     continue;

@@ -89,6 +89,7 @@ pub async fn run(args: Args) -> Result<()> {
         ));
     }
 
+    args.options.require_state_for(&setup.settings.colony.budget)?;
     let run_id = setup.settings.run.run_id.clone().unwrap_or_else(|| stem(&args.tasks));
     let path = args.out.clone().unwrap_or_else(|| setup.settings.run.output.dir.join(&run_id));
     let mut folder = Folder::lock(&path, args.options.state.as_deref())?;
@@ -137,7 +138,9 @@ fn identify(entries: Vec<Entry>) -> Vec<Item> {
 
 /// The fields that a task sets, so that a release which adds one still recognises it. Its caps may be raised.
 fn essence(task: &Task) -> Value {
-    let mut fields = json!(Task { budget: TaskBudget::default(), ..task.clone() });
+    // A type goes by its most common spelling, which other tasks can change.
+    let task_type = task.task_type.as_deref().map(|name| name.to_lowercase().into());
+    let mut fields = json!(Task { budget: TaskBudget::default(), task_type, ..task.clone() });
     if let Some(fields) = fields.as_object_mut() {
         fields.retain(|name, value| {
             name != "budget" && !value.is_null() && *value != false && *value != json!([])
@@ -163,15 +166,17 @@ fn identity(options: &Options, setup: &Setup) -> Result<String> {
     let keep = |table: &mut Value, keeps: &dyn Fn(&str) -> bool| {
         table.as_object_mut().into_iter().for_each(|fields| fields.retain(|name, _| keeps(name)));
     };
-    keep(&mut settings, &|name| !["budget", "concurrency", "output", "run_id", "max_tasks"].contains(&name));
+    let incidental = ["budget", "task_budget", "experiment", "concurrency", "output", "run_id", "max_tasks"];
+    keep(&mut settings, &|name| !incidental.contains(&name));
     for model in settings["models"].as_object_mut().into_iter().flat_map(|models| models.values_mut()) {
         keep(model, &|name| {
             ["model", "folder", "max_tokens", "temperature", "extra", "answers"].contains(&name)
         });
     }
     let order: Vec<_> = setup.settings.colony.models.iter().map(|model| &model.name).collect();
-    let paths = [&options.state, &options.warm_start].map(|path| path.as_deref().map(std::path::absolute));
-    let paths = paths.map(|path| Some(path?.ok()?.display().to_string()));
+    // By name alone, so that a project can be moved.
+    let paths = [&options.state, &options.warm_start]
+        .map(|path| Some(path.as_deref()?.file_name()?.to_string_lossy()));
     Ok(digest(&(settings, order, paths, &options.check, &options.species, options.freeze)))
 }
 
@@ -184,8 +189,8 @@ async fn keys(
     colony: &Colony,
 ) -> Result<HashMap<usize, Text>> {
     let key = |item: &Item| {
-        let Task { species, check, .. } = setup.complete(&item.entry.task);
-        Text::from(folder.key(&digest(&(&item.fingerprint, species, check))))
+        let Task { species, check, task_type, .. } = setup.complete(&item.entry.task);
+        Text::from(folder.key(&digest(&(&item.fingerprint, species, check, task_type))))
     };
     let keys: HashMap<_, _> = answers.unanswered().map(|index| (index, key(&items[index]))).collect();
     let wanted: HashSet<_> = keys.values().collect();

@@ -13,6 +13,8 @@ fn the_exit_status_or_a_printed_number_is_the_score() {
         ("grep -q 7", 0.0),
         ("echo thinking; echo ' 0.25 '", 0.25),
         ("echo 1; exit 3", 0.0),
+        ("echo False", 0.0),
+        ("echo 0,5", 0.5),
         ("yes | head -c 5000000; sleep 600 & echo 0.5", 0.5),
     ];
     for (check, quality) in cases {
@@ -79,4 +81,9 @@ fn a_broken_check_stops_the_run_and_its_answers_are_not_paid_again() {
     desk.write("wanted.txt", "100\n");
     run().ok();
     assert_eq!((desk.mock.count(), column(&desk.lines("out/answers.jsonl"), "id")), (40, ids(40)));
+}
+
+#[test]
+fn a_check_of_the_expected_answer_needs_one() {
+    ask(&Desk::new(pupil), "grep -qF -- \"$HOLOBIONT_EXPECTED\"").fails("has no `expected`");
 }

@@ -121,3 +121,17 @@ fn after_an_edit_only_new_and_changed_tasks_are_run() {
         (vec!["1002".to_owned()], 5)
     );
 }
+
+#[test]
+fn a_budget_that_could_not_be_kept_is_refused_before_anything_is_spent() {
+    let desk = Desk::new(pupil).with_tasks(2);
+    desk.run("run tasks.jsonl --config c.toml --budget 5,50").fails("more than one amount");
+    desk.run("run tasks.jsonl --config c.toml --budget cost=5,per=day").fails("needs --state");
+}
+
+#[test]
+fn a_table_inside_a_task_is_not_taken_for_the_header() {
+    let desk = Desk::new(pupil);
+    desk.write("t.csv", "text\nWhat is 6x7?\nWhat is 40+2?\n\"Clean this table:\nid,text\n1,a\n2,b\"\n");
+    assert!(desk.run("run t.csv --config c.toml --dry-run").ok().out.starts_with("3 tasks"));
+}
