@@ -138,6 +138,8 @@ impl Replica {
     /// After an error, answers that were paid for are released, and the next round saves them.
     pub fn advance(&mut self, colony: &mut Colony, now: u64, report: Report<'_>) -> Result<Errand> {
         self.step(colony, now, report).or_else(|error| {
+            // A round that failed on a read has not yet taken what came in.
+            self.gather(colony)?;
             self.withdraw_calls(colony, now)?;
             self.released.append(&mut self.held);
             Err(error.at("`state`"))
