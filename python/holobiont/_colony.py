@@ -30,6 +30,9 @@ if TYPE_CHECKING:
 Models: TypeAlias = Mapping[str, Model | Callback]
 Schema: TypeAlias = Mapping[str, Any]
 
+# A loop that is not running may be about to, on another thread. After this long it counts as stopped.
+STALL_SECONDS = 1
+
 
 def built_in_species() -> list[inputs.Species]:
     """The species that every colony has, in the form that `species=` takes."""
@@ -299,14 +302,35 @@ class Colony(Learner):
         driver.ask(cancel)
 
     def close(self) -> None:
-        """Waits for running tasks, then compacts the state file. Nothing is lost without it."""
-        while runs := self._driver.ask(lambda: list(self._driver.runs.values())):
-            for run in runs:
-                # Their callbacks cannot run while their loop is blocked here, or has stopped.
-                if run.launcher and (run.launcher.is_current() or run.launcher.loop.is_closed()):
+        """Waits for running tasks, then compacts the state file. Nothing is lost without it.
+
+        Raises:
+            RuntimeError: A task needs an event loop that has stopped, or that this call would block.
+        """
+        driver, last_moved = self._driver, time.monotonic()
+        while driver.ask(lambda: bool(driver.runs)):
+            is_stalled = False
+            for run in driver.ask(
+                lambda: {work.run for work in list(driver.works.values()) if work.is_async}
+            ):
+                if run.launcher is None:
+                    continue
+                if run.launcher.is_current():
+                    raise RuntimeError(
+                        "`close()` would block the loop that a task needs: use `await colony.aclose()`"
+                    )
+                if run.launcher.loop.is_closed():
                     run.cancel()
+                elif not run.launcher.loop.is_running():
+                    is_stalled = True
+            if not is_stalled:
+                last_moved = time.monotonic()
+            elif time.monotonic() - last_moved > STALL_SECONDS:
+                raise RuntimeError(
+                    "a task needs an event loop that has stopped: run `colony.aclose()` on that loop"
+                )
             time.sleep(0.005)
-        self._driver.ask(self._driver.native.flush)
+        driver.ask(driver.native.flush)
 
     async def aclose(self) -> None:
         """`close` for asyncio."""

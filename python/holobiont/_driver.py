@@ -50,6 +50,7 @@ class Driver:
         self.native = _native.Colony(config, saved, state)
         self.is_stored = state is not None
         self.models: dict[str, Model] = {}
+        self.warned_of: dict[str, Model] = {}
         self.listeners: tuple[Listener, ...] = ()
         self.lock = threading.RLock()
         self._reset()

@@ -32,6 +32,10 @@ def describe(error: BaseException, keys: Iterable[str] = ()) -> str:
     text = type(error).__name__
     with suppress(Exception):
         text += f": {error}" if str(error) else ""
+    return without_keys(text, keys)
+
+
+def without_keys(text: str, keys: Iterable[str]) -> str:
     for key in (*keys, *_keys_in_environment()):
         if len(key) >= SHORTEST_KEY:
             text = text.replace(key, "[key]")

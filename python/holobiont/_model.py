@@ -38,7 +38,7 @@ class Reply:
     ) -> None:
         """
         Args:
-            text: The whole text. After a stream, leave it out.
+            text: The whole text or, from a generator, its next piece.
             input_tokens: All input, including what was read from or written to a cache.
             output_tokens: All output, including reasoning.
             cached_tokens: The part of the input that was read from a cache.
@@ -77,6 +77,22 @@ class Reply:
                 for call in self.tool_calls
             ]
         return details
+
+    def _followed_by(self, later: Reply) -> Reply:
+        """What two replies of one stream say, but for their text. Counts and cost are running totals."""
+        return Reply(
+            input_tokens=self.input_tokens if later.input_tokens is None else later.input_tokens,
+            output_tokens=self.output_tokens if later.output_tokens is None else later.output_tokens,
+            cached_tokens=later.cached_tokens or self.cached_tokens,
+            cache_write_tokens=later.cache_write_tokens or self.cache_write_tokens,
+            cost=self.cost if later.cost is None else later.cost,
+            stop=self.stop if later.stop == "end" else later.stop,
+            tool_calls=[
+                *self.tool_calls,
+                *(new for new in later.tool_calls or () if new not in self.tool_calls),
+            ],
+            replay=self.replay if later.replay is None else later.replay,
+        )
 
     def __repr__(self) -> str:
         return f"Reply({self.text!r}, input_tokens={self.input_tokens}, output_tokens={self.output_tokens})"

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from . import _native
+from ._failure import describe
 from .errors import for_code
 
 if TYPE_CHECKING:
@@ -34,6 +35,23 @@ def _adapter(output: Any) -> tuple[Any, Mapping[str, Any]]:
 
 def output_schema(output: Any) -> Mapping[str, Any]:
     return output if isinstance(output, Mapping) else _adapter(output)[1]
+
+
+def misfit(output: Any, answer: str) -> Exception | None:
+    """Why a type rejects an answer. Its validators can ask for more than the schema that the core checks."""
+    if output is None or isinstance(output, Mapping):
+        return None
+    try:
+        _adapter(output)[0].validate_json(answer)
+    except Exception as rejection:
+        return rejection
+    return None
+
+
+def stop_as_misfit(outcome: _native.Outcome, rejection: Exception) -> _native.Outcome:
+    message = f"the answer does not fit `output`: {describe(rejection)}"
+    fields = json.loads(outcome.json()) | {"stopped": {"code": "schema_mismatch", "message": message}}
+    return _native.Outcome(json.dumps(fields))
 
 
 class Result(Outcome, Generic[T]):

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, SupportsFloat, TypeAlias
 
 from ._json import encode
 from ._native import Outcome
-from ._result import Result, output_schema
+from ._result import Result, misfit, output_schema, stop_as_misfit
 from ._tool import Tool
-from .errors import HolobiontError
+from .errors import HolobiontError, for_code
 
 if TYPE_CHECKING:
     import asyncio
@@ -152,6 +152,10 @@ class Run:
         if not isinstance(self.ending, Outcome):
             assert self.ending is not None, "the caller waits for the end"
             raise self.ending
+        is_typed = self.output is not None and not self.ending.fault
+        if is_typed and (rejection := misfit(self.output, self.ending.answer or "")):
+            self.exceptions.append(rejection)
+            self.ending = stop_as_misfit(self.ending, rejection)
         result: Result[Any] = Result(self.ending, self.output, self.exceptions)
         if (fault := self.ending.fault) and fault[2]:
             result.raise_if_stopped()
@@ -168,14 +172,27 @@ class Run:
 
 def _lift_system(options: dict[str, Any]) -> None:
     """Takes system messages, as OpenAI's format has them, out of the conversation."""
-    prompts, turns = [options.get("system")], []
-    for turn in options["messages"] or ():
+    prompts, turns = [_as_text(options.get("system"), "system")], []
+    for number, turn in enumerate(options["messages"] or ()):
+        if isinstance(turn, Mapping) and not isinstance(turn.get("content"), str | None):
+            turn = {**turn, "content": _as_text(turn["content"], f"messages[{number}].content")}
         if isinstance(turn, Mapping) and turn.get("role") in ("system", "developer"):
             prompts.append(turn.get("content"))
         else:
             turns.append(turn)
     options["messages"] = turns
     options["system"] = "\n\n".join(prompt for prompt in prompts if prompt) or None
+
+
+def _as_text(content: object, field: str) -> str | None:
+    """Joins content that is a list of text parts, as OpenAI's and Anthropic's formats allow."""
+    if content is None or isinstance(content, str):
+        return content
+    if isinstance(content, list | tuple) and all(
+        isinstance(part, Mapping) and isinstance(part.get("text"), str) for part in content
+    ):
+        return "\n".join(part["text"] for part in content)
+    raise for_code("invalid_task", f"`{field}`: expected a str or a list of text parts")
 
 
 class BlockingRun(Run):

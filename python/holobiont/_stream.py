@@ -6,7 +6,7 @@ import sys
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ._result import Result
-from .errors import CLASSES, ModelError
+from .errors import CLASSES, CapError, ModelError
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from ._run import AsyncRun, BlockingRun, Run
 
 T = TypeVar("T")
+
+BREAKS = (*CLASSES[ModelError], *CLASSES[CapError], "limit_exceeded", "cancelled")
 
 
 class _Discard(str):
@@ -33,8 +35,11 @@ class _Pieces(Generic[T]):
     @property
     def result(self) -> Result[T]:
         """How the task ended, once the stream has been read to its end or closed."""
+        if self._run.ending is None and self._is_over:
+            # With a state file, the cancellation may still be on its way to the core.
+            self._run.driver.settle()
         if self._run.ending is None:
-            raise RuntimeError("the stream has no result until it has been read to its end")
+            raise RuntimeError("the stream has no result until it has been read to its end or closed")
         return self._run.result()
 
     def close(self) -> None:
@@ -45,9 +50,9 @@ class _Pieces(Generic[T]):
 
     def _finish(self) -> None:
         """A reader must not take text that broke off for the whole answer."""
-        self._is_over = True
+        was_closed, self._is_over = self._is_over, True
         result: Result[Any] = self._run.result()
-        if result.stopped and result.stopped.code in (*CLASSES[ModelError], "limit_exceeded"):
+        if result.stopped and result.stopped.code in BREAKS and not was_closed:
             result.raise_if_stopped()
 
     def __del__(self) -> None:

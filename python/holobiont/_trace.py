@@ -44,7 +44,7 @@ def notify(listeners: Iterable[Listener], event: dict[str, Any]) -> None:
             warn("A listener failed", error)
 
 
-def warn(message: str, error: BaseException) -> None:
+def warn(message: str, error: BaseException | None = None) -> None:
     import logging
 
     logging.getLogger("holobiont").warning(message, exc_info=error)

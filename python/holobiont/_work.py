@@ -8,9 +8,10 @@ from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
 from . import _threads
-from ._failure import describe, report
+from ._failure import describe, report, without_keys
 from ._json import encode
 from ._model import Reply
+from ._result import misfit
 from ._trace import warn
 from .errors import InputError
 
@@ -132,15 +133,18 @@ class Work:
 
 
 class Call(Work):
-    __slots__ = ("has_streamed", "last_reply", "model")
+    __slots__ = ("has_streamed", "model", "name", "plain_pieces", "so_far")
 
     def __init__(self, run: Run, number: int, request: Request) -> None:
         Work.__init__(self, run, number, request)
-        self.model = model = run.driver.models[request.model]
+        self.name = request.model
+        self.model = model = run.driver.models[self.name]
         self.function = model.callback
         self.is_async = model.is_async
         self.has_streamed = False
-        self.last_reply: Reply | None = None
+        self.so_far: Reply | None = None
+        # The strings that it has yielded, until a `Reply` brings text.
+        self.plain_pieces: list[str] | None = []
 
     def read(self, value: Any) -> tuple[str, str | None]:
         if isinstance(value, str):
@@ -161,7 +165,7 @@ class Call(Work):
         finally:
             if hasattr(pieces, "close"):
                 pieces.close()
-        return self.last_reply or Reply()
+        return self.so_far or Reply()
 
     async def aread(self, pieces: AsyncIterable[Any]) -> Reply:
         try:
@@ -172,16 +176,24 @@ class Call(Work):
         finally:
             if hasattr(pieces, "aclose"):
                 await pieces.aclose()
-        return self.last_reply or Reply()
+        return self.so_far or Reply()
 
-    def _take(self, piece: object) -> None:
+    def _take(self, piece: Any) -> None:
         if isinstance(piece, Reply):
-            self.last_reply = piece
+            self.so_far = (self.so_far or Reply())._followed_by(piece)
+            piece = piece.text and self._unsent(piece.text)
         elif not isinstance(piece, str):
             raise TypeError(f"a model's callback must yield a str or a Reply, not {type(piece).__name__}")
-        elif piece:
+        elif self.plain_pieces is not None:
+            self.plain_pieces.append(piece)
+        if piece:
             self.has_streamed = True
             self.run.driver.tell(self._give_piece, piece)
+
+    def _unsent(self, text: str) -> str:
+        """A `Reply` that follows strings may hold the whole text, which must not count twice."""
+        sent, self.plain_pieces = "".join(self.plain_pieces or ()), None
+        return "" if sent and text.strip() == sent.strip() else text.removeprefix(sent)
 
     def _give_piece(self, piece: str) -> None:
         self.run.driver.native.chunk(self.number, piece)
@@ -196,13 +208,24 @@ class Call(Work):
 
     def give_failure(self, error: Exception) -> None:
         native = self.run.driver.native
-        usage = self.last_reply.details()["usage"] if self.last_reply else {}
+        usage = self.so_far.details()["usage"] if self.so_far else {}
+        known = report(error, self.model.keys, self.has_streamed)
+        if "http" not in known and "kind" not in known:
+            self._warn_once(error, known["secrets"])
         try:
-            native.fail(
-                self.number, encode(report(error, self.model.keys, self.has_streamed) | {"usage": usage})
-            )
+            native.fail(self.number, encode(known | {"usage": usage}))
         except InputError as refusal:
             native.fail(self.number, encode({"message": str(refusal)}))
+
+    def _warn_once(self, error: Exception, keys: list[str]) -> None:
+        """It is likely a bug in the callback, which another model would cover for at its own price."""
+        import traceback
+
+        if self.run.driver.warned_of.get(self.name) is not self.model:
+            self.run.driver.warned_of[self.name] = self.model
+            # As text, since `exc_info` would show a key that the exception quotes.
+            trace = without_keys("".join(traceback.format_exception(error)), keys).rstrip()
+            warn(f"The callback of model {self.name!r} failed. Its later failures are not logged.\n{trace}")
 
 
 class Check(Work):
@@ -212,7 +235,7 @@ class Check(Work):
         super().__init__(run, number, answer)
         assert run.check, "the core asks only for a check that the task has"
         check, self.is_async = run.check
-        self.function = lambda answer: check(run.task(), answer)
+        self.function = lambda answer: 0.0 if misfit(run.output, answer) else check(run.task(), answer)
 
     def read(self, value: Any) -> float:
         if not hasattr(value, "__float__") or isinstance(value, str):

@@ -1,4 +1,4 @@
-"""Exceptions. Each that Holobiont raises has a `code` that is the same in every language."""
+"""Exceptions. Each `HolobiontError` has a `code` that is the same in every language."""
 
 from __future__ import annotations
 
@@ -36,11 +36,11 @@ class QueueFullError(HolobiontError):
 
 
 class CapError(HolobiontError):
-    """A budget, cap or deadline stopped the task before it had an `output`."""
+    """A budget, cap or deadline stopped the task before it had an `output`, or before its stream ended."""
 
 
 class CancelledError(HolobiontError):
-    """The task was cancelled from elsewhere before it had an answer."""
+    """The task was cancelled from elsewhere before it had an answer, or before its stream ended."""
 
 
 class ModelError(HolobiontError):

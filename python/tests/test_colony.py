@@ -1,10 +1,13 @@
 """Calling conventions, errors, tools, typed output and saved state."""
 
+import asyncio
 import copy
 import dataclasses
+import functools
 import gc
 import pickle
 import sys
+import threading
 import traceback
 import weakref
 from typing import Literal
@@ -234,6 +237,133 @@ def test_output_is_parsed_as_any_type_or_schema():
         with pytest.raises(AnswerError) as caught:
             _ = Colony({"m": say(misfit)}).run("Where?", output=Place).output
         assert (caught.value.code, caught.value.result.answer) == ("schema_mismatch", misfit)
+
+
+class Positive(pydantic.BaseModel):
+    number: int
+
+    @pydantic.field_validator("number")
+    @classmethod
+    def is_positive(cls, number):
+        assert number > 0, "too small"
+        return number
+
+
+async def approve(task, answer):
+    return True
+
+
+@pytest.mark.parametrize(("check", "quality"), [(lambda *_: True, 0), (approve, 0), (None, None)])
+def test_an_answer_that_a_validator_rejects_is_a_misfit(check, quality):
+    colony = Colony({"m": echo}, check=check, compete=["solo"])
+    result = colony.run('{"number": -1}', output=Positive)
+    assert (result.quality, result.stopped.code) == (quality, "schema_mismatch")
+    assert pickle.loads(pickle.dumps(result)).to_dict()["stopped"]["code"] == "schema_mismatch"
+    with pytest.raises(AnswerError, match="too small") as caught:
+        _ = result.output
+    assert isinstance(caught.value.__cause__, pydantic.ValidationError)
+
+    result = Colony({"m": say('```json\n{"number": 1}\n```')}, check=check).run("Go", output=Positive)
+    assert (result.quality, result.stopped, result.output.number) == (check and 1, None, 1)
+
+
+def plain_search(lock: threading.Event, query: str, user: str = "ana", **rest):
+    """Searches."""
+    return user
+
+
+async def typed_search(lock: threading.Event, query: Place, user: str, guard: threading.Event):
+    """Searches."""
+    return query.city and user
+
+
+@pytest.mark.parametrize(
+    ("function", "query"),
+    [(plain_search, "x"), (functools.partial(typed_search, guard=None), {"city": "Porto"})],
+)
+def test_a_bound_argument_is_out_of_the_models_reach(function, query):
+    tool = Tool(functools.partial(function, threading.Event(), user="bob"))
+    assert (list(tool.parameters["properties"]), tool.description) == (["query"], "Searches.")
+    assert tool.name.endswith("_search")
+
+    def model(request):
+        if request.messages[-1]["role"] == "tool":
+            return prompt(request)
+        return Reply(tool_calls=[{"id": "1", "name": tool.name, "arguments": {"query": query}}])
+
+    assert Colony({"m": model}).run("Go", tools=[tool]).answer == "bob"
+    overridden = tool.invoke({"query": query, "user": "eve"})
+    assert (asyncio.run(overridden) if tool.is_async else overridden) == "bob"
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        [Reply("Hello "), Reply("world")],
+        [Reply("Hello "), "world"],
+        ["Hello ", Reply("world")],
+        ["Hello ", "world", Reply("Hello world")],
+        ["Hello ", Reply("Hello world")],
+        [Reply("Hel"), Reply("l"), Reply("o w"), Reply("o"), Reply("rld")],
+    ],
+)
+def test_a_generators_replies_lose_no_text_or_usage(pieces):
+    def model(request):
+        yield Reply(input_tokens=1000, output_tokens=1)
+        yield from pieces
+        yield Reply(output_tokens=5)
+
+    stream = Colony({"m": model}).stream("Go")
+    assert "".join(stream) == "Hello world"
+    for result in (stream.result, Colony({"m": model}).run("Go")):
+        assert (result.answer, result.input_tokens, result.output_tokens) == ("Hello world", 1000, 5)
+
+
+def test_a_generators_replies_lose_no_tool_call_or_stop():
+    def model(request):
+        if request.messages[-1]["role"] == "tool":
+            yield Reply("".join(turn["content"] for turn in request.messages[2:]), stop="length")
+        else:
+            for name in "ab":
+                yield Reply(tool_calls=[{"id": name, "name": "same", "arguments": {"text": name}}])
+        yield Reply(output_tokens=5)
+
+    result = Colony({"m": model}).run("Go", tools=[Tool(lambda text: text, name="same")])
+    assert (result.answer, result.stopped.code) == ("ab", "reply_truncated")
+
+
+def test_a_bug_in_a_callback_is_logged_once_and_without_keys(caplog, monkeypatch):
+    def faulty(request):
+        raise ValueError(f"bad key {KEY}")
+
+    monkeypatch.setenv("SOME_API_KEY", KEY)
+    colony = Colony({"faulty": faulty, "spare": echo})
+    assert colony.run("Go").model == "spare"
+    with pytest.raises(ModelError) as caught:
+        colony.run("Go", allow=["faulty"])
+    assert isinstance(caught.value.__cause__, ValueError)
+    assert [record.levelname for record in caplog.records] == ["WARNING"]
+    assert all(part in caplog.text for part in ("'faulty'", "in faulty", "ValueError: bad key [key]"))
+    assert KEY not in caplog.text
+
+
+@pytest.mark.parametrize("error", [HttpError(400), holobiont.Failure("no")])
+def test_a_classified_failure_is_not_logged(error, caplog):
+    def model(request):
+        raise error
+
+    with pytest.raises(ModelError):
+        Colony({"m": model}).run("Go")
+    assert not caplog.records
+
+
+def test_content_may_be_a_list_of_text_parts():
+    parts = [{"type": "text", "text": "a"}, {"type": "text", "text": "b"}]
+    colony = Colony({"m": lambda request: f"{request.system}|{prompt(request)}"})
+    turns = [{"role": "system", "content": parts}, {"role": "user", "content": parts}]
+    assert colony.run(turns, species="solo").answer == "a\nb|a\nb"
+    with pytest.raises(InputError, match=r"`messages\[0\].content`: expected a str or a list of text"):
+        colony.run([{"role": "system", "content": [{"type": "image_url"}]}, turns[1]])
 
 
 def test_a_pickle_keeps_the_settings_and_what_was_learned():

@@ -120,6 +120,76 @@ def test_leaving_a_stream_closes_its_generator(make):
     assert colony.status().running == 0
 
 
+async def stall(request):
+    yield "first"
+    await asyncio.Event().wait()
+
+
+@pytest.mark.parametrize(
+    ("settings", "options", "code"),
+    [
+        ({}, {"budget": {"deadline_ms": 100}}, "deadline_passed"),
+        ({"budget": {"tokens": 1}}, {}, "budget_exhausted"),
+        ({}, {"budget": {"tokens": 1}}, "task_cap_reached"),
+    ],
+)
+def test_a_stream_that_a_cap_cuts_raises(settings, options, code, make):
+    async def read():
+        return [piece async for piece in colony.astream("Go", **options)]
+
+    colony = make(stall, **settings)
+    for reader in (lambda: list(colony.stream("Go", **options)), lambda: asyncio.run(read())):
+        with pytest.raises(holobiont.CapError) as caught:
+            reader()
+        assert caught.value.code == caught.value.result.stopped.code == code
+
+
+def test_a_stream_that_is_cancelled_from_elsewhere_raises(make):
+    colony = make(stall)
+    stream = colony.stream("Go")
+    assert next(stream) == "first"
+    colony.cancel_all()
+    with pytest.raises(holobiont.CancelledError):
+        next(stream)
+
+
+def test_a_closed_stream_has_its_ending_at_once(make):
+    stream = make(stall).stream("Go")
+    assert next(stream) == "first"
+    stream.close()
+    assert (stream.result.answer, stream.result.stopped.code) == ("first", "cancelled")
+
+
+def test_close_names_aclose_where_it_cannot_wait_and_cancels_nothing(make):
+    async def model(request):
+        await go.wait()
+        return "ok"
+
+    async def start():
+        stream = colony.astream("Go")
+        with pytest.raises(RuntimeError, match=r"would block.*aclose"):
+            colony.close()
+        return stream
+
+    colony, go, loop = make(model), asyncio.Event(), asyncio.new_event_loop()
+    stream = loop.run_until_complete(start())
+    with pytest.raises(RuntimeError, match=r"has stopped.*aclose"):
+        colony.close()
+    go.set()
+    loop.run_until_complete(colony.aclose())
+    loop.close()
+    assert (stream.result.answer, stream.result.stopped) == ("ok", None)
+
+
+def test_close_on_a_loop_waits_for_sync_callbacks(make):
+    async def main():
+        with make(lambda request: threading.Event().wait(0.05) or "ok") as colony:
+            stream = colony.astream("Go")
+        return stream.result.answer
+
+    assert asyncio.run(main()) == "ok"
+
+
 def test_an_endless_reply_is_cut_off(make, run):
     async def endless(request):
         while True:
