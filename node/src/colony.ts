@@ -12,8 +12,10 @@ import { type KeyValueStore, Remote } from "./remote.js";
 import { type AnswerStream, Pieces, type StreamOptions } from "./stream.js";
 import { type Check, encodeTask, type Mode, type Result, type RunOptions } from "./task.js";
 
-export interface ColonyOptions extends Omit<core.Config, "models"> {
+export interface ColonyOptions extends Omit<core.Config, "models" | "judges"> {
   models: Models;
+  /** The models that score an answer which has no check and no expected answer: their names, or settings. */
+  judges?: readonly string[] | core.Judges;
   /** Scores the answers of every task that has no check of its own. */
   check?: Check;
   /** Where the state is kept and shared: a key-value store or, in Node, the path of a SQLite file. */
@@ -34,14 +36,15 @@ export class Colony {
 
   constructor(options: ColonyOptions) {
     expect(options, "object", "options", "invalid_config");
-    const { models, check, state, ...config } = options;
+    const { models, check, state, judges, ...config } = options;
     if (check != null) expect(check, "function", "check", "invalid_config");
     const [calls, settings] = splitModels(models);
     const path = typeof state === "string" ? state : undefined;
     if (path !== undefined) withFiles(path);
     const remote = state == null || typeof state === "string" ? undefined : new Remote(state);
     if (remote) config.routing = { maxPending: PENDING_IN_ONE_VALUE, ...config.routing };
-    const json = encode({ ...config, models: settings }, "Config", "invalid_config");
+    const panel = Array.isArray(judges) ? { models: judges } : judges;
+    const json = encode({ ...config, models: settings, judges: panel }, "Config", "invalid_config");
     const saved = (options as { [SAVED]?: Uint8Array })[SAVED];
     const instance = newInstance();
     const handle = native((engine) => new engine.Colony(json, instance, saved, path));
@@ -238,21 +241,24 @@ export class Colony {
     return this.#open().perform((handle) => write(handle.save(), path));
   }
 
-  /** Refuses new tasks, waits until `settled()`, closes the state file and frees the colony's memory. */
+  /**
+   * Refuses new tasks, waits until `settled()`, closes the state file and frees the colony's memory. If
+   * saving fails it rejects and the colony stays open, so that it can be closed again.
+   */
   close(): Promise<void> {
-    this.#closing ??= this.#close();
+    this.#closing ??= this.#close().catch((error) => {
+      this.#closing = undefined;
+      throw error;
+    });
     return this.#closing;
   }
 
   async #close(): Promise<void> {
     const driver = this.#open();
-    try {
-      await driver.settled();
-      native(() => driver.handle.flush());
-    } finally {
-      this.#driver = undefined;
-      await driver.free();
-    }
+    await driver.settled();
+    native(() => driver.handle.flush());
+    this.#driver = undefined;
+    await driver.free();
   }
 
   [Symbol.asyncDispose](): Promise<void> {

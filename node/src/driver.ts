@@ -27,6 +27,7 @@ export class Driver implements Reader, Sink {
   readonly #submitted = new Map<number, Job>();
   readonly #work = new Map<number, Work>();
   readonly #signals = new Signals((job) => this.cancel(job));
+  readonly #warnedOf = new Set<string>();
   #actions: Action[] = [];
   #isScheduled = false;
   /** Whether more than chunks came in since the last round with the store. */
@@ -48,7 +49,10 @@ export class Driver implements Reader, Sink {
     this.jobs.set(job, undefined);
     if (job.options.signal) this.#signals.watch(job, job.options.signal);
     if (this.remote) {
-      this.#enqueue({ act: () => this.#submit(job, options), failed: (error) => this.#end(job, error) });
+      this.#enqueue({
+        act: () => this.#submit(job, options),
+        failed: (error) => job.serial === undefined && this.#end(job, error),
+      });
     } else {
       this.#submit(job, options);
       this.#schedule();
@@ -125,6 +129,13 @@ export class Driver implements Reader, Sink {
     this.#schedule();
   }
 
+  warn(model: string, message: string): void {
+    if (this.#warnedOf.has(model)) return;
+    this.#warnedOf.add(model);
+    const [name, words] = [model, message.slice(0, 500)].map((text) => JSON.stringify(text));
+    console.warn(`holobiont: the function of the model ${name} failed with ${words}; see \`result.errors\``);
+  }
+
   #tell(kind: Input, subject: number): void {
     try {
       this.handle.input(Date.now(), kind, subject, "", "");
@@ -170,14 +181,30 @@ export class Driver implements Reader, Sink {
       for (const action of actions) action.saved?.();
       actions = [];
     };
-    try {
-      await remote.round(this.handle, onlyChunks, act, release);
-    } catch (thrown) {
-      const error = translate(thrown);
-      if (error.code !== "internal") this.#drain();
-      this.#abandon(error);
+    const fail = (error: HolobiontError): void => {
+      if (error.code === "internal") this.#abandon(error);
+      else this.#weather(error);
       for (const action of actions) action.failed(error);
+    };
+    try {
+      await remote.round(this.handle, onlyChunks, act, release, fail);
+    } catch (thrown) {
+      fail(translate(thrown));
     }
+  }
+
+  /** The store failed, so no call may start. Work in flight goes on, and the tasks that have none end. */
+  #weather(error: HolobiontError): void {
+    this.#drain();
+    const busy = new Set(Array.from(this.#work.values(), (work) => work.job));
+    for (const [serial, job] of this.#submitted) {
+      if (busy.has(job)) continue;
+      // One that may have paid for an answer waits for its outcome, which the next round gives.
+      if (job.hasWorked && !job.outage) job.outage = error;
+      else this.#end(job, error);
+      this.#tell(Input.Cancel, serial);
+    }
+    if (this.#submitted.size === 0) this.#alarm.set(null);
   }
 
   #drain(): void {

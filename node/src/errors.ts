@@ -1,14 +1,16 @@
 import { shapes } from "./generated/shapes.js";
-import type { Code, Outcome } from "./generated/types.js";
+import type { Code } from "./generated/types.js";
+import { withoutKeys } from "./keys.js";
+import type { Result } from "./task.js";
 
 /** All that Holobiont throws. A cancelled task's has the name `AbortError`. */
 export class HolobiontError extends Error {
   /** Stable, and the same in every language. */
   readonly code: Code;
   /** For a task that had started: what it spent, and any part of an answer. */
-  declare readonly result?: Outcome;
+  declare readonly result?: Result;
 
-  constructor(code: Code, message: string, details: { cause?: unknown; result?: Outcome } = {}) {
+  constructor(code: Code, message: string, details: { cause?: unknown; result?: Result } = {}) {
     super(message, details.cause === undefined ? undefined : { cause: details.cause });
     this.name = code === "cancelled" ? "AbortError" : "HolobiontError";
     this.code = code;
@@ -33,14 +35,18 @@ export function respell(message: string): string {
 /** What the engine threw, as a `HolobiontError`. Anything but its own errors is a trap, and so our fault. */
 export function translate(thrown: unknown): HolobiontError {
   if (thrown instanceof HolobiontError) return thrown;
-  const [, code, message] = /^holobiont\/(\w+): (.*)/s.exec(messageOf(thrown)) ?? [];
+  const [, code, message] = /^holobiont\/(\w+): (.*)/s.exec(wordsOf(thrown)) ?? [];
   if (message !== undefined) return new HolobiontError(code as Code, respell(message));
   const fault = `a fault in Holobiont itself, please report it: ${messageOf(thrown)}`;
   return new HolobiontError("internal", fault, { cause: thrown });
 }
 
-/** Words for anything that can be thrown. */
+/** Words for anything that can be thrown, without the keys that it may quote. */
 export function messageOf(thrown: unknown): string {
+  return withoutKeys(wordsOf(thrown));
+}
+
+function wordsOf(thrown: unknown): string {
   try {
     const message = (thrown as Error | undefined)?.message;
     return (typeof message === "string" && message ? message : String(thrown)).toWellFormed();

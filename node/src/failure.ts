@@ -19,7 +19,7 @@ export class ModelError extends Error {
 
 type HeaderList = Headers | Record<string, unknown>;
 
-/** The fields that errors have in OpenAI's and Anthropic's SDKs, and in Vercel's. */
+/** The fields that errors have in OpenAI's and Anthropic's SDKs, in Vercel's, and in HTTP clients. */
 interface SdkError extends Partial<Pick<ModelError, "kind" | "retryAfterMs">> {
   name?: string;
   cause?: unknown;
@@ -30,10 +30,16 @@ interface SdkError extends Partial<Pick<ModelError, "kind" | "retryAfterMs">> {
   responseHeaders?: HeaderList;
   responseBody?: unknown;
   isRetryable?: boolean;
+  code?: unknown;
+  response?: { status?: unknown; statusCode?: unknown; headers?: HeaderList; data?: unknown; body?: unknown };
 }
 
 /** What `fetch` says when the network fails: in Node, Chromium, Firefox and Safari. */
 const NETWORK = /^(fetch failed|terminated|Failed to fetch|network error|NetworkError|Load failed)/;
+/** The codes of Node's sockets and of undici. */
+const DISCONNECTED =
+  /^(ECONN(RESET|REFUSED)|EPIPE|ENOTFOUND|EAI_AGAIN|E(NET|HOST)UNREACH|UND_ERR_(SOCKET|CONNECT_TIMEOUT))$/;
+const TIMED_OUT = /^(ETIMEDOUT|ECONNABORTED|UND_ERR_(HEADERS|BODY)_TIMEOUT)$/;
 
 export function describeFailure(thrown: unknown, hasStreamed: boolean): FailureReport {
   const error: SdkError = Object(thrown);
@@ -47,9 +53,17 @@ export function describeFailure(thrown: unknown, hasStreamed: boolean): FailureR
     };
   }
   const isClientError = "status" in error && "headers" in error;
-  const status = error.status ?? error.statusCode ?? (isClientError && error.error ? 200 : undefined);
+  const { response } = error;
+  const status =
+    error.status ??
+    error.statusCode ??
+    response?.status ??
+    response?.statusCode ??
+    (isClientError && error.error ? 200 : undefined);
+  const code = String(error.code ?? (error.cause as SdkError | undefined)?.code);
   // Vercel's SDK reports a broken connection under the status that it began with.
-  const isBroken = error.statusCode === 200 && error.cause !== undefined;
+  const isBroken =
+    (error.statusCode === 200 && error.cause !== undefined) || (status === 200 && DISCONNECTED.test(code));
   if (typeof status === "number" && status >= 200 && status < 600 && !isBroken) {
     return { message, http: { status, headers: headersOf(error), body: bodyOf(error) } };
   }
@@ -60,22 +74,25 @@ export function describeFailure(thrown: unknown, hasStreamed: boolean): FailureR
     isClientError ||
     isBroken ||
     error.isRetryable ||
+    DISCONNECTED.test(code) ||
     (error.name === "TypeError" && NETWORK.test(message))
   ) {
     const hadBegun = hasStreamed || isBroken || message === "terminated";
     return { message, kind: hadBegun ? "interrupted" : "unavailable" };
   }
-  return { message };
+  return TIMED_OUT.test(code) ? { message, kind: "timeout" } : { message };
 }
 
 function headersOf(error: SdkError): Record<string, string> {
-  const headers = error.headers ?? error.responseHeaders ?? {};
+  const headers = error.headers ?? error.responseHeaders ?? error.response?.headers ?? {};
   const entries = Symbol.iterator in headers ? [...(headers as Headers)] : Object.entries(headers);
   return Object.fromEntries(entries.map(([name, value]) => [name, String(value)]));
 }
 
-function bodyOf({ error, responseBody }: SdkError): string {
-  if (typeof responseBody === "string") return responseBody;
+function bodyOf({ error, responseBody, response }: SdkError): string {
+  const body = responseBody ?? response?.data ?? response?.body;
+  if (typeof body === "string") return body;
+  if (body?.constructor === Object) return JSON.stringify(body);
   // Anthropic's SDK keeps the whole body, and OpenAI's only its `error`.
   return error ? JSON.stringify(error.error ? error : { error }) : "";
 }

@@ -21,9 +21,12 @@ export interface Watcher {
 export class Job {
   /** The core's name for it, once it is submitted. */
   serial: number | undefined;
-  /** The last thing that a model threw, and that the check did. */
-  cause: unknown;
+  /** All that models threw, and the last thing that the check did. */
+  readonly errors: unknown[] = [];
   checkCause: unknown;
+  hasWorked = false;
+  /** The failure of the store for which the driver cancelled it. */
+  outage: HolobiontError | undefined;
   #inbox: Work[] = [];
   #ending: Outcome | HolobiontError | undefined;
   #wake: (() => void) | undefined;
@@ -36,6 +39,7 @@ export class Job {
   ) {}
 
   assign(work: Work): void {
+    this.hasWorked = true;
     this.#inbox.push(work);
     this.#rouse();
   }
@@ -70,12 +74,19 @@ export class Job {
   }
 
   /** The outcome as the caller gets it: a result, or an error that carries it. */
-  present(result: Result): Result | Promise<Result> {
+  present(outcome: Outcome): Result | Promise<Result> {
+    // Not enumerable: an HTTP client's error holds its request's headers, and results get logged and sent.
+    const result = Object.defineProperty(outcome, "errors", { value: this.errors }) as Result;
+    if (this.outage && result.stopped?.code === "cancelled" && !this.options.signal?.aborted) {
+      const { code, message, cause } = this.outage;
+      result.stopped = { code, message, cause };
+      if (result.answer === null) throw new HolobiontError(code, message, { cause, result });
+    }
     const { stopped, answer } = result;
     if (stopped) {
       const { code, message } = stopped;
       const isBroken = BREAKS.includes(code);
-      const cause = code === "check_failed" ? this.checkCause : isBroken ? this.cause : undefined;
+      const cause = code === "check_failed" ? this.checkCause : isBroken ? this.errors.at(-1) : undefined;
       if (code === "cancelled")
         throw new HolobiontError(code, message, { cause: this.options.signal?.reason, result });
       if (answer === null ? !CAPS.includes(code) : isBroken && this.watcher?.chunk) {

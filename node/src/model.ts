@@ -13,11 +13,16 @@ export interface Context {
 }
 
 /** What a model answered. Token counts that are left out are estimated, and marked so. */
-export interface Reply extends Omit<core.Reply, "usage">, core.Usage {}
+export interface Reply extends Omit<core.Reply, "usage" | "text" | "toolCalls">, core.Usage {
+  /** The whole text or, if it is yielded, the next piece. */
+  text?: string | null;
+  /** The tools that it asks for, with their arguments as JSON or as an object. */
+  toolCalls?: (Omit<core.ToolCall, "arguments"> & { arguments: string | object })[] | null;
+}
 
 /**
  * Makes one call, without retries. To stream, be an async generator: yield pieces of text, and yield or
- * return a `Reply` with the rest. A later field replaces an earlier one.
+ * return a `Reply` with the rest. Yielded `text` adds up; any other field replaces an earlier one.
  */
 export type ModelFunction = (
   request: core.Request,

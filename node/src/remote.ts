@@ -44,12 +44,13 @@ export class Remote {
     expect(store.compareAndSet, "function", "state.compareAndSet", "invalid_config");
   }
 
-  /** Catches up, calls `act`, saves, and calls `release`. */
+  /** Catches up, calls `act`, saves, and calls `release`. It calls `fail` before any more input can come in. */
   async round(
     handle: ColonyHandle,
     onlyChunks: boolean,
     act: () => void,
     release: () => void,
+    fail: (error: HolobiontError) => void,
   ): Promise<void> {
     let report: Report = onlyChunks ? Report.Streamed : Report.Begin;
     let value: Uint8Array | undefined;
@@ -60,8 +61,8 @@ export class Remote {
         errand = handle.exchange(Date.now(), report, value);
       } catch (thrown) {
         const error = translate(thrown);
-        if (report !== Report.Failed) throw error;
-        throw new HolobiontError(error.code, `${error.message}: ${messageOf(cause)}`, { cause });
+        if (report !== Report.Failed) return fail(error);
+        return fail(new HolobiontError(error.code, `${error.message}: ${messageOf(cause)}`, { cause }));
       }
       const [kind, argument = 0] = errand;
       [report, value] = [Report.Done, undefined];

@@ -12,10 +12,16 @@ export function asReply(given: unknown): Reply {
   if (!isRecord(given)) {
     throw new TypeError(`a model must give a string, a reply or an async iterable, not ${kindOf(given)}`);
   }
-  const { text = "" } = given as Reply;
+  const reply: Reply = Object.fromEntries(Object.entries(given).filter(([, field]) => field != null));
+  const { text = "", toolCalls } = reply;
   if (typeof text !== "string")
     throw new TypeError(`a reply's \`text\` must be a string, not ${kindOf(text)}`);
-  return given as Reply;
+  if (Array.isArray(toolCalls)) {
+    reply.toolCalls = toolCalls.map((call) =>
+      isRecord(call?.arguments) ? { ...call, arguments: JSON.stringify(call.arguments) } : call,
+    );
+  }
+  return reply;
 }
 
 export function usageOf({ inputTokens, outputTokens, cachedTokens, cacheWriteTokens }: Reply): Usage {
@@ -43,18 +49,29 @@ export async function readStream(
   const pieces = stream[Symbol.asyncIterator]();
   // The core takes whole characters, and a piece may end inside one.
   let half = "";
+  let [written, hasStrings, count] = ["", false, 0];
+  const add = (piece: string): void => {
+    const text = half + piece;
+    half = /[\ud800-\udbff]/.test(text.slice(-1)) ? text.slice(-1) : "";
+    written += piece;
+    count++;
+    write(half ? text.slice(0, -1) : text);
+  };
+  // A reply that repeats all the text so far sums the stream up, unless more text follows.
+  let summary = "";
   try {
     while (isWanted()) {
       const { done, value } = await pieces.next();
-      if (typeof value === "string") {
-        const text: string = half + value;
-        half = /[\ud800-\udbff]/.test(text.slice(-1)) ? text.slice(-1) : "";
-        write(half ? text.slice(0, -1) : text);
-      } else if (value != null) {
-        Object.assign(
-          known,
-          Object.fromEntries(Object.entries(asReply(value)).filter(([, field]) => field != null)),
-        );
+      const isString = typeof value === "string";
+      const { text, ...rest }: Reply = isString ? { text: value } : asReply(value ?? {});
+      Object.assign(known, rest);
+      if (text && done && !isString) {
+        known.text = text;
+      } else if (text) {
+        if (summary) add(summary);
+        summary = !isString && (hasStrings || count > 1) && text === written ? text : "";
+        if (!summary) add(text);
+        hasStrings ||= isString;
       }
       if (done) return;
     }
@@ -67,7 +84,7 @@ export async function readStream(
 export async function callOnce(model: ModelFunction, request: Request, context: Context): Promise<string> {
   const given = await model(request, context);
   if (typeof given === "string") return encodeReply({}, given);
-  if (!isStream(given)) return encodeReply(asReply(given), given.text);
+  if (!isStream(given)) return encodeReply(asReply(given), given.text ?? undefined);
   const [known, pieces]: [Reply, string[]] = [{}, []];
   // Far more pieces than tokens means a model that ignores its limit.
   await readStream(

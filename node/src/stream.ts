@@ -1,4 +1,5 @@
-import type { Outcome } from "./generated/types.js";
+import { HolobiontError } from "./errors.js";
+import type { Code, Outcome } from "./generated/types.js";
 import type { Watcher } from "./job.js";
 import type { Result, RunOptions } from "./task.js";
 
@@ -17,6 +18,8 @@ export interface AnswerStream<Output = unknown> extends AsyncIterable<string> {
 }
 
 const RESTART = null;
+/** After one of these `run` has a result, but a reader must not take the pieces for the whole answer. */
+const CUTS: readonly Code[] = ["budget_exhausted", "task_cap_reached", "deadline_passed", "storage"];
 
 /** Holds a stream's pieces until they are read. */
 export class Pieces implements Watcher {
@@ -63,7 +66,7 @@ export class Pieces implements Watcher {
     return { result, [Symbol.asyncIterator]: () => pieces };
   }
 
-  async *#read(result: Promise<unknown>, onRestart?: () => void): AsyncGenerator<string, void> {
+  async *#read(ending: Promise<Result>, onRestart?: () => void): AsyncGenerator<string, void> {
     while (this.#queue.length > 0 || !(this.#isComplete || this.#hasEnded)) {
       if (this.#queue.length === 0) {
         await new Promise<void>((wake) => {
@@ -75,6 +78,11 @@ export class Pieces implements Watcher {
         else yield piece;
       }
     }
-    if (!this.#isComplete) await result;
+    if (this.#isComplete) return;
+    const result = await ending;
+    const { stopped } = result;
+    if (stopped && CUTS.includes(stopped.code)) {
+      throw new HolobiontError(stopped.code, stopped.message, { cause: stopped.cause, result });
+    }
   }
 }

@@ -42,6 +42,7 @@ export interface RunOptions<Output = unknown> extends Omit<core.Task, Converted>
 
 /** A task as it was given. */
 export interface Task extends RunOptions {
+  /** Its text or, if it has only `messages`, the user's last. */
   text: string;
 }
 
@@ -51,6 +52,8 @@ export interface Result<Output = unknown> extends core.Outcome {
   output?: Output;
   /** Why the answer is missing, unfinished or unscored. `cause` is what a callback threw, if one did. */
   stopped: (core.ErrorInfo & { cause?: unknown }) | null;
+  /** What the models' functions threw, in order, even if a later call answered. It is not enumerable. */
+  readonly errors: readonly unknown[];
 }
 
 /** The fields of a task that the driver sets. */

@@ -6,6 +6,7 @@ import { messageOf, translate } from "./errors.js";
 import { describeFailure } from "./failure.js";
 import type * as core from "./generated/types.js";
 import type { Job } from "./job.js";
+import { keysInEnvironment } from "./keys.js";
 import type { Context, ModelFunction, Reply } from "./model.js";
 import { asReply, encodeReply, isStream, readStream, usageOf } from "./reply.js";
 import { parse } from "./schema.js";
@@ -15,6 +16,8 @@ import type { Check, Tool } from "./task.js";
 export interface Sink {
   /** It throws if the core refuses `details`, and the work is then still open. */
   report(work: Work, kind: Input, text: string, details: string): void;
+  /** A model's function failed in a way that no provider or network explains, so it may have a bug. */
+  warn(model: string, message: string): void;
 }
 
 /** One call, check or tool run. */
@@ -26,7 +29,7 @@ export abstract class Work {
   constructor(
     readonly id: number,
     readonly job: Job,
-    private readonly sink: Sink,
+    protected readonly sink: Sink,
   ) {}
 
   /** Never throws. */
@@ -110,10 +113,12 @@ export class ModelCall extends Work {
 
   #fail(thrown: unknown): void {
     if (!this.isOpen) return;
-    this.job.cause = thrown;
+    this.job.errors.push(thrown);
     try {
-      const failure = { ...describeFailure(thrown, this.#hasStreamed), usage: usageOf(this.#known ?? {}) };
-      this.report(Input.Failure, "", encode(failure, "FailureReport", "invalid_value"));
+      const failure = describeFailure(thrown, this.#hasStreamed);
+      if (!failure.kind && !failure.http) this.sink.warn(this.request.model, messageOf(thrown));
+      const known = { ...failure, secrets: keysInEnvironment(), usage: usageOf(this.#known ?? {}) };
+      this.report(Input.Failure, "", encode(known, "FailureReport", "invalid_value"));
     } catch (refusal) {
       const message = `${messageOf(thrown)} (${translate(refusal).message})`;
       this.report(Input.Failure, "", JSON.stringify({ message }));
@@ -143,7 +148,8 @@ export class CheckRun extends Work {
           () => false,
         ));
       const check = job.check as Check;
-      const score: unknown = fits && (await check({ ...job.options, text: job.text }, answer, this.context));
+      const text = job.text || (job.options.messages?.findLast(({ role }) => role === "user")?.content ?? "");
+      const score: unknown = fits && (await check({ ...job.options, text }, answer, this.context));
       if (typeof score !== "number" && typeof score !== "boolean") {
         throw new TypeError(`it must give a number from 0 to 1 or a boolean, not ${kindOf(score)}`);
       }

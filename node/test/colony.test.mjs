@@ -127,7 +127,7 @@ await forEachBuild(
       const replies = [
         [undefined, /must give a string.*not undefined/],
         [{ content: "x" }, /unknown field `content`/],
-        [{ text: null }, /`text` must be a string, not null/],
+        [{ text: 5 }, /`text` must be a string, not 5/],
         [{ text: "x", inputTokens: Number.NaN }, /inputTokens` must be a finite number/],
         [{ text: "x", outputTokens: -1 }, /outputTokens`/],
       ];

@@ -15,6 +15,7 @@ import {
   load,
   node,
   reply,
+  until,
 } from "./support/builds.mjs";
 import { MemoryStore, serveStore } from "./support/stores.mjs";
 
@@ -152,6 +153,72 @@ await forEachBuild("state in a key-value store", ({ Colony }, specifier) => {
     await colony.settled();
     const { spent, reserved } = await open(state).status();
     assert.deepEqual([spent.calls, spent.tokens, reserved.calls, calls], [1, 15, 0, 1]);
+  });
+
+  /** A store whose `method` fails while `isDown`. */
+  function flaky(method) {
+    const state = new MemoryStore();
+    const sound = state[method].bind(state);
+    state[method] = (...args) => (state.isDown ? Promise.reject(new Error("down")) : sound(...args));
+    return state;
+  }
+
+  for (const [steps, method] of Object.entries({ reads: "get", writes: "compareAndSet" })) {
+    test(`when ${steps} fail after a reply, its answer arrives and is saved later`, async () => {
+      const judges = { models: ["model"], audit: false };
+      const cases = [
+        [{}, {}, ["paid", null, undefined]],
+        [{ check: async () => 1 }, {}, ["paid", 1, undefined]],
+        [{ judges }, {}, ["paid", null, "storage"]],
+        [{}, { species: "sso" }, ["paid", null, "storage"]],
+      ];
+      const attempt = async ([options, task, expected]) => {
+        const state = flaky(method);
+        let calls = 0;
+        const model = async () => {
+          state.isDown = ++calls > 0;
+          return reply("paid");
+        };
+        const colony = open(state, { models: { model }, ...options });
+        const result = await colony.run("x", task);
+        assert.deepEqual([result.answer, result.quality, result.stopped?.code], expected);
+        state.isDown = false;
+        await colony.settled();
+        const { spent, reserved } = await open(state).status();
+        assert.deepEqual([result.calls, spent.calls, reserved.calls], [calls, calls, 0]);
+      };
+      await Promise.all(cases.map(attempt));
+    });
+  }
+
+  test("an outage leaves the calls in flight alone", async () => {
+    const [state, calls] = [flaky("get"), []];
+    const colony = open(state, { models: { model: () => new Promise((resolve) => calls.push(resolve)) } });
+    const runs = times(3, (index) => colony.run(`task ${index}`));
+    await until(() => calls.length === 3);
+    state.isDown = true;
+    const errors = await Promise.all([colony.status(), colony.run("new")].map(caught));
+    assert.ok(errors.every(({ code }) => code === "storage"));
+    state.isDown = false;
+    for (const resolve of calls) resolve("paid");
+    for (const { answer, stopped } of await Promise.all(runs))
+      assert.deepEqual([answer, stopped], ["paid", null]);
+    assert.equal(calls.length, 3);
+  });
+
+  test("a colony that could not save stays open, and closing it again saves", async () => {
+    const state = flaky("compareAndSet");
+    const model = () => {
+      state.isDown = true;
+      return reply("paid");
+    };
+    const colony = open(state, { models: { model } });
+    await colony.run("x");
+    await assert.rejects(colony.close(), { code: "storage" });
+    state.isDown = false;
+    await colony.close();
+    assert.equal((await open(state).status()).spent.tokens, 15);
+    await assert.rejects(colony.status(), /closed/);
   });
 
   test("a value that is foreign or cut short is refused and left alone", async () => {

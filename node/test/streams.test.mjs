@@ -60,6 +60,49 @@ await forEachBuild("streams", ({ Colony }) => {
     await until(() => isClosed);
   });
 
+  test("a stream that a deadline or a budget cuts throws, with what there is", async () => {
+    async function* model() {
+      yield "half";
+      await hang();
+    }
+    const [stream, seen] = [single(model).stream("x", { budget: { deadlineMs: 300 } }), []];
+    const error = await caught(collect(stream, seen));
+    assert.deepEqual([seen, error.code, error.result.calls], [["half"], "deadline_passed", 1]);
+    assert.equal(await stream.result, error.result);
+    await assert.rejects(collect(single(model, { budget: { tokens: 1 } }).stream("x")), {
+      code: "budget_exhausted",
+    });
+  });
+
+  test("a deadline that cuts only the judges leaves the stream whole", async () => {
+    const colony = single((request) => (isJudge(request) ? hang() : "whole"), {
+      judges: { models: ["model"], audit: false },
+    });
+    const stream = colony.stream("x", { budget: { deadlineMs: 300 } });
+    await stream.result;
+    assert.deepEqual(await collect(stream), ["whole"]);
+  });
+
+  test("the text of yielded replies adds up, and a last one may repeat it all", async () => {
+    const usage = { inputTokens: 7, outputTokens: 3 };
+    const cases = [
+      [[{ text: "a", inputTokens: 7 }, { text: "b", outputTokens: 3 }, { text: null }], "ab"],
+      [[{ text: "ha" }, { text: "ha", ...usage }], "haha"],
+      [["a", { text: "b", ...usage }, "c"], "abc"],
+      [["a", "b", { text: "ab", ...usage }], "ab"],
+      [[{ text: "a" }, { text: "b" }, { text: "ab" }, usage], "ab"],
+      [[{ text: "a" }, { text: "b" }, { text: "ab" }, { text: "c" }, usage], "ababc"],
+    ];
+    for (const [pieces, whole] of cases) {
+      const stream = single(() => ReadableStream.from(pieces)).stream("x");
+      const { answer, inputTokens, outputTokens } = await stream.result;
+      assert.deepEqual(
+        [(await collect(stream)).join(""), answer, { inputTokens, outputTokens }],
+        [whole, whole, usage],
+      );
+    }
+  });
+
   test("a task that is refused throws in the loop", async () => {
     await assert.rejects(collect(single(hang).stream("x", { species: "none" })), { code: "unknown_name" });
   });

@@ -3,13 +3,11 @@
 import { messageOf } from "../errors.js";
 import { ModelError } from "../failure.js";
 import type { Message, Tool, ToolCall } from "../generated/types.js";
+import { SHORTEST_KEY } from "../keys.js";
 import type { Reply } from "../model.js";
 
 export type Body = Record<string, unknown>;
 export type Pieces = AsyncGenerator<string | Reply, void>;
-
-/** A shorter key is a placeholder for a server that needs none, and would match ordinary words. */
-const SHORTEST_KEY = 8;
 
 /** The colony retries and keeps the time, so the SDK must do neither. */
 export function requestOptions(signal: AbortSignal): object {
