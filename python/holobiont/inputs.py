@@ -108,7 +108,10 @@ class IntuitionSettings(TypedDict, total=False):
     """How an `Intuition` behaves. Every field has a default."""
 
     audit: float
-    """The share of sure guesses that go to the teacher all the same, to keep the gate honest: 0.02."""
+    """
+    The share of sure guesses that go to the teacher all the same, to keep the gate honest: 0.02.
+    It starts ten times as high, and falls to this over the first 2,500 lone answers.
+    """
     instructions: str
     """What the labels mean, for an LLM to read."""
     labels: list[str]
@@ -385,7 +388,7 @@ class Arm(TypedDict, total=False):
     """
     Something to choose. To a colony it is a swarm: a species with its models.
 
-    Arms that share a model or a species share evidence. A bare name shares nothing.
+    Arms that share a model or a species share evidence. Bare names that begin with the same word share a prior.
     """
 
     cost_hint: float | None

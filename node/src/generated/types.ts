@@ -48,7 +48,7 @@ export type Answer =
 /**
  * Something to choose. To a colony it is a swarm: a species with its models.
  *
- * Arms that share a model or a species share evidence. A bare name shares nothing.
+ * Arms that share a model or a species share evidence. Bare names that begin with the same word share a prior.
  */
 export interface Arm {
   /**
@@ -1160,6 +1160,7 @@ export interface Interval {
 export interface IntuitionSettings {
   /**
    * The share of sure guesses that go to the teacher all the same, to keep the gate honest: 0.02.
+   * It starts ten times as high, and falls to this over the first 2,500 lone answers.
    * @default 0.02
    */
   audit?: number;
