@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from ._failure import without_keys
+
 if TYPE_CHECKING:
     from typing_extensions import Self
 
@@ -44,7 +46,10 @@ def notify(listeners: Iterable[Listener], event: dict[str, Any]) -> None:
             warn("A listener failed", error)
 
 
-def warn(message: str, error: BaseException | None = None) -> None:
+def warn(message: str, error: BaseException, keys: Iterable[str] = ()) -> None:
     import logging
+    import traceback
 
-    logging.getLogger("holobiont").warning(message, exc_info=error)
+    # As text, since `exc_info` would show a key that the exception quotes.
+    trace = without_keys("".join(traceback.format_exception(error)), keys).rstrip()
+    logging.getLogger("holobiont").warning("%s\n%s", message, trace)

@@ -8,7 +8,7 @@ from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
 from . import _threads
-from ._failure import describe, report, without_keys
+from ._failure import describe, report
 from ._json import encode
 from ._model import Reply
 from ._result import misfit
@@ -219,13 +219,11 @@ class Call(Work):
 
     def _warn_once(self, error: Exception, keys: list[str]) -> None:
         """It is likely a bug in the callback, which another model would cover for at its own price."""
-        import traceback
-
         if self.run.driver.warned_of.get(self.name) is not self.model:
             self.run.driver.warned_of[self.name] = self.model
-            # As text, since `exc_info` would show a key that the exception quotes.
-            trace = without_keys("".join(traceback.format_exception(error)), keys).rstrip()
-            warn(f"The callback of model {self.name!r} failed. Its later failures are not logged.\n{trace}")
+            warn(
+                f"The callback of model {self.name!r} failed. Its later failures are not logged.", error, keys
+            )
 
 
 class Check(Work):

@@ -176,7 +176,7 @@ def test_a_key_in_an_exception_reaches_no_error_or_state(monkeypatch):
 def test_a_failed_check_is_logged_and_the_answer_is_kept(check, caplog):
     result = Colony({"m": echo}, check=check).run("Hello", species="solo")
     assert (result.answer, result.quality, result.stopped.code) == ("Hello", None, "check_failed")
-    assert caplog.records[0].exc_info[1] is result.exceptions[0]
+    assert type(result.exceptions[0]).__name__ in caplog.text
 
 
 def test_a_cap_gives_the_best_answer_so_far():

@@ -120,7 +120,7 @@ def test_a_teacher_that_fails_teaches_nothing(caplog):
     thought = net.contemplate("card was declined", lambda text: 1 / 0)
     assert (thought.verdict, net.labels) == ("unsure", [])
     assert "ZeroDivisionError" in thought.failure
-    assert caplog.records[0].exc_info
+    assert "The teacher failed" in caplog.text
 
 
 def test_cards_route_learn_and_report():

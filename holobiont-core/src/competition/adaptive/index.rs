@@ -35,6 +35,9 @@ const AUDITION_LUCK: f32 = 0.27;
 /// How steeply a quality below the goal's floor counts against an arm.
 const BELOW_FLOOR: f32 = 20.0;
 
+/// More than any difference in quality.
+const UNTRIED: f32 = 10.0;
+
 /// Which arms get a bonus.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Explore {
@@ -70,6 +73,10 @@ impl Learner {
             let worth = |quality: f32| quality - charge - BELOW_FLOOR * (floor - quality).max(0.0);
             forecast.value = worth(forecast.quality);
             forecast.score = forecast.value;
+            // Serving a never-tried arm on its prior alone would be exploring.
+            if explore == Explore::None && arm.trials == 0.0 {
+                forecast.score -= UNTRIED;
+            }
             let held_back = arm.profile.swarm && !arm.profile.cascade;
             if explore == Explore::None || explore == Explore::Singles && held_back {
                 continue;
