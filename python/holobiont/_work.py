@@ -221,9 +221,7 @@ class Call(Work):
         """It is likely a bug in the callback, which another model would cover for at its own price."""
         if self.run.driver.warned_of.get(self.name) is not self.model:
             self.run.driver.warned_of[self.name] = self.model
-            warn(
-                f"The callback of model {self.name!r} failed. Its later failures are not logged.", error, keys
-            )
+            warn(f"The callback of model {self.name!r} failed. Later failures are not logged.", error, keys)
 
 
 class Check(Work):

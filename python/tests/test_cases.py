@@ -198,7 +198,7 @@ def test_whatever_saves_also_loads_and_resuming_repeats_no_call(tmp_path):
     colony = Colony(models, check=lambda task, answer: float("nan"), budget={"calls": 3})
     assert colony.run("Go", species="sso", key="job").stopped.code == "budget_exhausted"
     colony.save(path)
-    colony = Colony.load(path, models, check=lambda task, answer: float("nan"))
+    colony = Colony.load(path, models, check=lambda task, answer: float("nan"), budget={"calls": 7})
     result = colony.run("Go", species="sso", key="job")
     assert len(roles) == 7
     assert result.answer.startswith("a\0b \ufffd")
