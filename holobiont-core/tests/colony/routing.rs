@@ -186,3 +186,23 @@ fn a_model_that_loops_on_tools_loses_the_type() {
     });
     assert!((0..100).filter(|_| sim.run(task.clone()).answer.is_none()).count() < 15);
 }
+
+#[test]
+fn a_cheap_model_that_fails_hard_types_soon_gets_the_easy_one() {
+    let gets_it = |seed: &u64| {
+        let mut rng = Rng::new(*seed);
+        let config = Config { seed: *seed, compete: Some(vec!["solo".into()]), ..dear_and_cheap() };
+        let mut sim = Sim::new(config, move |call| {
+            let chance = match (call.prompt(), call.is("cheap")) {
+                ("easy", _) => 0.99,
+                (_, true) => 0.3,
+                (_, false) => 0.8,
+            };
+            say(if rng.unit() < chance { "right" } else { "wrong" })
+        });
+        let run = |kind: &str| sim.run(Task::new(kind).of_type(kind).expecting("right"));
+        let outcomes: Vec<_> = ["easy", "hard", "harder"].repeat(30).into_iter().map(run).collect();
+        outcomes[45..].iter().step_by(3).filter(|outcome| *outcome.swarm == *"cheap").count() >= 10
+    };
+    assert!((0..20).filter(gets_it).count() >= 15);
+}

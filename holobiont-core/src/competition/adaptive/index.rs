@@ -29,9 +29,11 @@ const EXPOSURE: f32 = 0.5;
 /// type has had this many lessons × rivals². It goes on while it holds up, for up to `AUDITION_TRIALS`.
 const AUDITION_LESSONS: f32 = 8.0;
 const AUDITION_TRIALS: f32 = 12.0;
-/// With fewer rivals than usual there is room to try each for longer, and to forgive it this many standard
-/// errors of bad luck for each unit of spare room.
-const AUDITION_LUCK: f32 = 0.27;
+/// With fewer rivals than usual there is room to try each sooner and for longer. For each unit of that room
+/// it is forgiven this many standard errors of bad luck and, while it needs none, leads the best by this
+/// many of the best's standard deviations, which offsets the best's own bonus.
+const AUDITION_LUCK: f32 = 0.2;
+const AUDITION_LEAD: f32 = 0.5;
 /// How steeply a quality below the goal's floor counts against an arm.
 const BELOW_FLOOR: f32 = 20.0;
 
@@ -67,7 +69,7 @@ impl Learner {
         let floor = self.prices.floor(&self.goal, arms, forecasts);
         let champion =
             self.prices.champion(&self.goal).and_then(|at| arms.get(at).zip(forecasts.get(at).copied()));
-        let audition = (row.lessons / (AUDITION_LESSONS * square(self.rivals))).min(1.0);
+        let audition = ((1.0 + spare_room) * row.lessons / (AUDITION_LESSONS * square(self.rivals))).min(1.0);
         for ((arm, cell), forecast) in arms.iter().zip(cells).zip(forecasts) {
             let charge = self.prices.charge(arm, forecast);
             let worth = |quality: f32| quality - charge - BELOW_FLOOR * (floor - quality).max(0.0);
@@ -95,14 +97,19 @@ impl Learner {
             // A tolerance asks for the cheapest arm near the best, so both have to be looked for.
             if let Some((champion, best)) = champion.filter(|_| !arm.profile.swarm) {
                 let luck = AUDITION_LUCK * spare_room * sqrt(arm.noise / cell.trials.max(1.0));
-                let holds_up = cell.trials < AUDITION_TRIALS * (1.0 + spare_room)
-                    && cell.quality + luck >= best.quality - 0.05;
+                let shortfall = best.quality - 0.05 - cell.quality;
+                let holds_up = cell.trials < AUDITION_TRIALS * square(1.0 + spare_room) && shortfall <= luck;
                 if may_be_best(arm, champion.posterior().0) {
                     rebate =
                         rebate.max((charge - self.prices.least * forecast.cost + sqrt(shared)) * unanswered);
                 }
                 if forecast.cost < 0.5 * best.cost && (cell.trials == 0.0 || holds_up) {
-                    probe += audition * (best.quality - forecast.quality).max(0.0) / (1.0 + coming);
+                    let lead = if shortfall <= 0.0 {
+                        AUDITION_LEAD * spare_room * sqrt(best.variance())
+                    } else {
+                        0.0
+                    };
+                    probe += audition * (best.quality + lead - forecast.quality).max(0.0) / (1.0 + coming);
                 }
             }
             let exposure = EXPOSURE * (1.0 - unanswered) * sqrt(forecast.variance());
