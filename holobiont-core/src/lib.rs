@@ -68,6 +68,8 @@ mod state;
 #[cfg(feature = "alloc")]
 mod step;
 #[cfg(feature = "alloc")]
+mod tally;
+#[cfg(feature = "alloc")]
 mod task;
 #[cfg(feature = "text")]
 mod text;

@@ -26,8 +26,6 @@ mod router;
 mod routing;
 mod sketch;
 #[cfg(feature = "alloc")]
-mod tally;
-#[cfg(feature = "alloc")]
 mod why;
 
 pub use adaptive::{Estimate, FixedRouter, Mechanisms, Pick, Refusal};

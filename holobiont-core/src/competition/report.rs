@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::Lesson;
 use super::baseline::Baseline;
 use super::recent::Recent;
-use super::tally::Tally;
 use super::why::Amount;
 use crate::Text;
+use crate::tally::Tally;
 
 /// At least this many of the latest types are listed. The totals count them all.
 const TYPES: usize = 1024;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Episode;
-use super::tally::Tally;
+use crate::tally::Tally;
 use crate::trace::{Kind, Trace};
 use crate::{Rng, Text};
 
@@ -101,7 +101,7 @@ impl Lineages {
 impl Lineage {
     fn has_declined(&self) -> bool {
         self.latest.len() == FOSSILS
-            && self.latest.iter().sum::<f64>() / (FOSSILS as f64) < DECLINE * self.history.mean()
+            && self.latest.iter().sum::<f64>() / (FOSSILS as f64) < DECLINE * mean(&self.history)
     }
 
     /// Tries every directive on the last stage, then on the one before, and so on. No chance is
@@ -123,14 +123,14 @@ impl Lineage {
     fn judge_trial(&mut self, swarm: &str, trace: &mut Trace) {
         let Some(Trial { mutation, quality: [parent, mutant], cost }) = self.trial.clone() else { return };
         let trials = parent.count.min(mutant.count);
-        let z = (mutant.mean() - parent.mean())
-            / libm::sqrt(mutant.variance_of_mean() + parent.variance_of_mean());
-        let wins = z > WINNING_Z && cost[1].mean() <= DEAREST * cost[0].mean();
+        let z = (mean(&mutant) - mean(&parent))
+            / libm::sqrt(variance_of_mean(&mutant) + variance_of_mean(&parent));
+        let wins = z > WINNING_Z && mean(&cost[1]) <= DEAREST * mean(&cost[0]);
         if trials < FEWEST_TRIALS || !(wins || z < LOSING_Z || trials >= MOST_TRIALS) {
             return;
         }
         self.trial = None;
-        let (parent, mutant) = (parent.mean(), mutant.mean());
+        let (parent, mutant) = (mean(&parent), mean(&mutant));
         if wins {
             trace.emit(
                 Kind::Ecology,
@@ -144,4 +144,13 @@ impl Lineage {
             );
         }
     }
+}
+
+fn mean(tally: &Tally) -> f64 {
+    tally.mean().unwrap_or(0.0)
+}
+
+/// For values in `0..=1`. One imagined coin toss keeps a few equal values from seeming certain.
+fn variance_of_mean(tally: &Tally) -> f64 {
+    (tally.spread() + 0.25) / (tally.count * tally.count).max(1.0)
 }

@@ -4,7 +4,6 @@ mod engrams;
 mod fossils;
 mod lineage;
 mod phase;
-mod tally;
 mod traits;
 
 use serde::{Deserialize, Serialize};

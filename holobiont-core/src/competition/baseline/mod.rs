@@ -12,8 +12,8 @@ use self::savings::Savings;
 use self::trial::{Alarm, Trial};
 use super::recent::Recent;
 use super::report::Comparison;
-use super::tally::Tally;
 use super::{Lesson, Part, Routing, Ticket, Versus};
+use crate::tally::Tally;
 use crate::trace::{Kind, Trace};
 use crate::{Rng, Text};
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Text;
 use crate::competition::report::{Comparison, Interval};
-use crate::competition::tally::Tally;
+use crate::tally::Tally;
 
 /// The running sums behind a [`Comparison`].
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::competition::tally::Tally;
+use crate::tally::Tally;
 
 /// The chance that any challenger outside the tolerance ever takes over a given type.
 const ERROR: f64 = 0.05;

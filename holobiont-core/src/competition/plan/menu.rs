@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::{Brief, LEAST_PRICE, NEXT_TO_NOTHING, Plan};
 use crate::Text;
 use crate::competition::recent::Recent;
-use crate::competition::tally::Tally;
 use crate::competition::{Estimate, Lesson, conversation};
+use crate::tally::Tally;
 
 /// How many models are tried in the first pair of a cascade.
 const SHORTLIST: usize = 3;

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Text;
 use crate::competition::recent::Recent;
-use crate::competition::tally::Tally;
+use crate::tally::Tally;
 
 /// Five-point Gauss–Hermite quadrature for a standard normal `z`: its nodes, and their weights.
 const EASE: [f64; LEVELS] = [-2.857, -1.3556, 0.0, 1.3556, 2.857];

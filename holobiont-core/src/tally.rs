@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 /// The count, sum and sum of squares of some numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Tally {
+pub(crate) struct Tally {
     pub count: f64,
     pub sum: f64,
     pub squares: f64,
