@@ -69,6 +69,31 @@ pub enum Kind {
     Ecology,
 }
 
+/// A set of [`Kind`]s.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Kinds(u64);
+
+impl Kinds {
+    /// Every kind.
+    pub const ALL: Self = Self(u64::MAX);
+
+    /// Just these.
+    pub fn of(kinds: &[Kind]) -> Self {
+        Self(kinds.iter().fold(0, |bits, &kind| bits | 1 << kind as u32))
+    }
+
+    /// Those in either.
+    #[must_use]
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    /// Whether `kind` is among them.
+    pub fn contains(self, kind: Kind) -> bool {
+        self.0 & 1 << kind as u32 != 0
+    }
+}
+
 /// One line of a trace.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -85,10 +110,10 @@ pub struct Event {
     pub payload: Value,
 }
 
-/// Where events wait for the host. While it is off, no payload is built.
+/// Where events wait for the host. No payload is built for a kind that is not wanted.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
-    on: bool,
+    wanted: Kinds,
     next_seq: u64,
     pub(crate) now: u64,
     pub(crate) task: Option<Id>,
@@ -98,7 +123,12 @@ pub struct Trace {
 impl Trace {
     /// Starts or stops collecting events.
     pub fn listen(&mut self, on: bool) {
-        self.on = on;
+        self.listen_for(if on { Kinds::ALL } else { Kinds::default() });
+    }
+
+    /// Collects only events of these kinds.
+    pub fn listen_for(&mut self, kinds: Kinds) {
+        self.wanted = kinds;
     }
 
     /// The oldest event not yet taken.
@@ -107,7 +137,7 @@ impl Trace {
     }
 
     pub(crate) fn emit(&mut self, kind: Kind, payload: impl FnOnce() -> Value) {
-        if self.on {
+        if self.wanted.contains(kind) {
             self.push(kind, payload());
         }
     }

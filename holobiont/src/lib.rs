@@ -6,8 +6,9 @@ pub mod eval;
 pub mod input;
 pub mod provider;
 pub mod settings;
+pub mod viz;
 
-pub use colony::{Answer, BoxError, Builder, Colony, Events, Job, Piece, Run};
+pub use colony::{Answer, BoxError, Builder, Colony, Events, Exchange, Exchanges, Job, Piece, Run};
 /// The state machine behind this crate, which makes every decision and does no I/O.
 pub use holobiont_core as core;
 pub use holobiont_core::{

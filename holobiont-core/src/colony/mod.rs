@@ -245,6 +245,11 @@ impl Colony {
         self.trace.listen(on);
     }
 
+    /// Turns [`Output::Event`] on for these kinds alone. The others cost nothing.
+    pub fn listen_for(&mut self, kinds: crate::trace::Kinds) {
+        self.trace.listen_for(kinds);
+    }
+
     fn open_lanes(&mut self) {
         for lane in &mut self.lanes {
             lane.is_listed = self.config.models.iter().any(|model| model.name == lane.model.name);

@@ -1,5 +1,7 @@
 //! Ctrl-C, and other requests to stop.
 
+#[cfg(unix)]
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fmt, io};
 
 #[cfg(unix)]
@@ -29,11 +31,21 @@ pub struct Interrupts {
 }
 
 #[cfg(unix)]
+static ARE_HEARD: AtomicBool = AtomicBool::new(false);
+
+#[cfg(unix)]
 impl Interrupts {
+    /// Whether the command has taken it on itself to stop when it is asked to.
+    pub fn are_heard() -> bool {
+        ARE_HEARD.load(Ordering::Relaxed)
+    }
+
     pub fn listen() -> io::Result<Self> {
         // Passing a limit on file size then fails the write, as a full disk does.
         drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);
-        Ok(Self { signals: [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?] })
+        let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
+        ARE_HEARD.store(true, Ordering::Relaxed);
+        Ok(Self { signals })
     }
 
     pub async fn next(&mut self) {

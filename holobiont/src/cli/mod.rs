@@ -5,6 +5,7 @@ mod chat;
 mod check;
 mod config;
 mod interrupt;
+mod live;
 mod options;
 mod run;
 mod state;

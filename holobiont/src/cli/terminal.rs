@@ -6,6 +6,8 @@ use std::io::{self, ErrorKind, Write};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+use super::live;
+
 /// Control characters, and those that reorder the text around them.
 fn is_active(c: char) -> bool {
     c.is_control() && !matches!(c, '\n' | '\t')
@@ -33,8 +35,8 @@ pub fn label(name: &str) -> String {
 
 /// Writes to standard output at once. A reader that has had enough, such as `head`, is no error.
 pub fn print(text: impl Display) -> Result<()> {
-    let mut out = io::stdout().lock();
-    match out.write_all(harmless(&text.to_string()).as_bytes()).and_then(|()| out.flush()) {
+    let (text, mut out) = (harmless(&text.to_string()), io::stdout());
+    match live::aside(&text, || out.write_all(text.as_bytes()).and_then(|()| out.flush())) {
         Err(cause) if cause.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to standard output"),
     }
@@ -50,7 +52,8 @@ pub fn json(value: &impl Serialize) -> Result<()> {
 
 /// Writes a line to standard error.
 pub fn note(text: impl Display) {
-    let _ = io::stderr().write_all(harmless(&format!("{text}\n")).as_bytes());
+    let text = harmless(&format!("{text}\n"));
+    let _ = live::aside(&text, || io::stderr().write_all(text.as_bytes()));
 }
 
 /// Dollars to three significant digits or, where no model has a price, weighted tokens.

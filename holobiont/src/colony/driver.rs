@@ -4,13 +4,14 @@ use std::pin::pin;
 use std::time::Duration;
 use std::{iter, mem};
 
-use holobiont_core::trace::Event;
+use holobiont_core::trace::{Event, Kinds};
 use holobiont_core::{Colony as Core, Input, Output, Result};
 use holobiont_store::Store;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep};
 
+use super::exchanges::Exchange;
 use super::host::Host;
 use super::run::{Submission, Ticket};
 use super::{Providers, blocking};
@@ -34,7 +35,8 @@ pub(super) enum Command {
     CancelAll,
     Change(Change),
     Read(Read),
-    Listen(UnboundedSender<Event>),
+    Listen(Kinds, UnboundedSender<Event>),
+    Overhear(UnboundedSender<Exchange>),
     Shutdown(oneshot::Sender<Result<()>>),
 }
 
@@ -92,7 +94,7 @@ impl Driver {
         // The outputs are taken here and not left to the store, which would keep back answers if it failed.
         let mut advance = |core: &mut Core| {
             let now = clock::now();
-            core.listen(host.is_heard());
+            core.listen_for(host.wanted_events());
             commands.drain(..).for_each(|command| host.obey(core, now, command));
             if !only_reads {
                 outputs.extend(iter::from_fn(|| core.poll()));

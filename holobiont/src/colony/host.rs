@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use holobiont_core::trace::Event;
+use holobiont_core::trace::{Event, Kinds};
 use holobiont_core::{Code, Colony as Core, Error, Id, Input, Output, Result, Task, Text};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::oneshot;
 
 use super::Providers;
 use super::driver::{Command, Inbox, Read, Receipt};
+use super::exchanges::Scribe;
 use super::job::{Check, Handler};
 use super::run::{Submission, Update};
 use super::work::Work;
@@ -22,7 +23,8 @@ pub(super) struct Host {
     callers: BTreeMap<(Id, u64), Caller>,
     arrivals: u64,
     work: Work,
-    listeners: Vec<UnboundedSender<Event>>,
+    listeners: Vec<(Kinds, UnboundedSender<Event>)>,
+    scribe: Scribe,
     reads: Vec<Read>,
     receipts: Vec<Receipt>,
     /// Those who wait for the shutdown.
@@ -44,8 +46,8 @@ impl Host {
         Self { providers, ..Self::default() }
     }
 
-    pub(super) fn is_heard(&self) -> bool {
-        !self.listeners.is_empty()
+    pub(super) fn wanted_events(&self) -> Kinds {
+        self.listeners.iter().fold(Kinds::default(), |all, (kinds, _)| all.union(*kinds))
     }
 
     /// Answers those who waited for the step to end.
@@ -61,6 +63,7 @@ impl Host {
 
     pub(super) fn close(&mut self, saved: Result<()>) {
         self.listeners.clear();
+        self.scribe.listeners.clear();
         let closed = self.closed.get_or_insert(saved);
         self.closers.drain(..).for_each(|closer| drop(closer.send(closed.clone())));
     }
@@ -70,6 +73,7 @@ impl Host {
             Command::Submit(submission) => self.submit(core, now, *submission),
             Command::Input(input) => {
                 self.work.note(&input);
+                self.scribe.note(&input);
                 core.handle(now, input);
             }
             Command::Cancel(ticket) => {
@@ -82,11 +86,12 @@ impl Host {
                 self.receipts.push(change(open));
             }
             Command::Read(read) => self.reads.push(read),
-            Command::Listen(_) if self.closed.is_some() => {}
-            Command::Listen(listener) => {
-                self.listeners.push(listener);
-                core.listen(true);
+            Command::Listen(..) | Command::Overhear(_) if self.closed.is_some() => {}
+            Command::Listen(kinds, listener) => {
+                self.listeners.push((kinds, listener));
+                core.listen_for(self.wanted_events());
             }
+            Command::Overhear(listener) => self.scribe.listeners.push(listener),
             Command::Shutdown(closer) => self.closers.push(closer),
         }
     }
@@ -113,9 +118,14 @@ impl Host {
     pub(super) fn act(&mut self, output: Output) {
         let task = match &output {
             Output::Event(event) => {
-                return self.listeners.retain(|listener| listener.send(event.clone()).is_ok());
+                return self.listeners.retain(|(kinds, listener)| {
+                    !kinds.contains(event.kind) || listener.send(event.clone()).is_ok()
+                });
             }
-            Output::Abort(id) => return self.work.abort(*id),
+            Output::Abort(id) => {
+                self.scribe.close(*id, || None);
+                return self.work.abort(*id);
+            }
             Output::Call { task, .. } | Output::Check { task, .. } | Output::Tool { task, .. } => *task,
             Output::Chunk { task, .. } | Output::Discard(task) => *task,
             Output::Answered(outcome) | Output::Done(outcome) => outcome.id,
@@ -125,6 +135,7 @@ impl Host {
         let tell = |update| drop(caller.updates.send(update));
         match output {
             Output::Call { id, request, .. } => {
+                self.scribe.open(id, task, &request);
                 self.work.call(id, &caller.inbox, self.providers.get(&request.model).cloned(), request);
             }
             Output::Check { id, answer, .. } => {

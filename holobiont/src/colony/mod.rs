@@ -4,6 +4,7 @@ mod builder;
 mod contemplation;
 mod driver;
 mod events;
+mod exchanges;
 mod host;
 mod intuition;
 mod job;
@@ -16,6 +17,7 @@ use std::path::PathBuf;
 use std::{fmt, panic};
 
 use holobiont_core::competition::{Recorded, Report, Trails};
+use holobiont_core::trace::{Kind, Kinds};
 use holobiont_core::{
     Code, Colony as Core, Config, Error, Fossil, Id, Input, Model, Result, Status, Task, Text,
 };
@@ -24,6 +26,7 @@ use tokio::sync::{mpsc, oneshot};
 pub use self::builder::Builder;
 use self::driver::{Command, Inbox};
 pub use self::events::Events;
+pub use self::exchanges::{Exchange, Exchanges};
 use self::job::Check;
 pub use self::job::{BoxError, Job};
 pub use self::run::{Answer, Piece, Run};
@@ -142,9 +145,25 @@ impl Colony {
 
     /// Every event from now until shutdown. They are kept until they are read, so read them or drop this.
     pub fn events(&self) -> Events {
+        self.listen(Kinds::ALL)
+    }
+
+    /// Like [`events`](Self::events), for these kinds alone. Kinds that nobody wants cost nothing.
+    pub fn events_of(&self, kinds: &[Kind]) -> Events {
+        self.listen(Kinds::of(kinds))
+    }
+
+    fn listen(&self, kinds: Kinds) -> Events {
         let (sender, receiver) = mpsc::unbounded_channel();
-        self.send(Command::Listen(sender));
+        self.send(Command::Listen(kinds, sender));
         Events(receiver)
+    }
+
+    /// Every model call from now on, with its prompt and reply. They too are kept until they are read.
+    pub fn exchanges(&self) -> Exchanges {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        self.send(Command::Overhear(sender));
+        Exchanges(receiver)
     }
 
     /// Cancels every task. Each [`Run`] still gives its outcome, with what it had spent.

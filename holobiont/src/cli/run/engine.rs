@@ -7,19 +7,19 @@ use std::task::Poll;
 use std::time::Duration;
 
 use anyhow::Result;
-use holobiont::trace::Event;
-use holobiont::{Code, Colony, Events, Id, Outcome, Run, Task, Text};
+use holobiont::{Code, Colony, Events, Exchanges, Id, Outcome, Run, Task, Text};
 use tokio::time::{Instant, sleep_until};
 
 use super::answers::Answers;
 use super::folder::Folder;
-use super::progress::Progress;
+use super::journal::Journal;
 use super::schedule::Schedule;
 use super::trace::Trace;
 use super::trouble::Trouble;
 use super::{Item, summary};
 use crate::cli::check::Check;
 use crate::cli::interrupt::Interrupts;
+use crate::cli::live::{Ended, Live};
 use crate::cli::options::Setup;
 
 const TICK: Duration = Duration::from_millis(250);
@@ -42,11 +42,13 @@ pub struct Engine<'a> {
     schedule: Schedule,
     files: Files<'a>,
     events: Events,
+    exchanges: Exchanges,
+    journal: Journal,
     /// By the task's position in its file.
     running: BTreeMap<usize, Run>,
     positions: HashMap<Id, usize>,
     trouble: Trouble,
-    progress: Progress,
+    live: Live,
     next_start: Instant,
     next_summary: Instant,
     /// The colony's count of heartbeats when it was last added to the run's.
@@ -61,9 +63,14 @@ impl<'a> Engine<'a> {
         keys: HashMap<usize, Text>,
         schedule: Schedule,
         files: Files<'a>,
+        json: bool,
     ) -> Result<Self> {
+        let mut live = Live::start(files.run_id, items.len() - keys.len(), items.len(), json);
+        live.watch(colony);
         Ok(Self {
-            progress: Progress::new(items.len() - keys.len(), items.len()),
+            live,
+            journal: Journal::open(files.folder)?,
+            exchanges: colony.exchanges(),
             heartbeats: colony.status().await?.heartbeats,
             events: colony.events(),
             running: BTreeMap::new(),
@@ -83,6 +90,7 @@ impl<'a> Engine<'a> {
     pub async fn run(mut self) -> Result<Trouble> {
         let mut interrupts = Interrupts::listen()?;
         loop {
+            self.journal.write_moment(self.colony, self.live.count(), false).await?;
             self.start_tasks();
             let may_start = self.schedule.can_start() && !self.trouble.stops_run();
             if self.running.is_empty() && !may_start {
@@ -94,7 +102,7 @@ impl<'a> Engine<'a> {
                 () = sleep_until(if may_start { tick.min(self.next_start) } else { tick }) => {
                     self.write_events()?;
                     self.files.trace.flush()?;
-                    self.progress.tick();
+                    self.journal.flush()?;
                     self.trouble.review(self.setup, false);
                 }
                 () = interrupts.next() => (self.trouble.interrupted, self.trouble.abandons_tasks) = (true, true),
@@ -109,12 +117,14 @@ impl<'a> Engine<'a> {
         self.summarise().await?;
         self.write_events()?;
         self.files.trace.flush()?;
+        self.journal.write_moment(self.colony, self.live.count(), true).await?;
+        self.journal.flush()?;
         Ok(self.trouble)
     }
 
     fn start_tasks(&mut self) {
         let experiment = self.setup.settings.run.experiment;
-        let is_due = experiment.kill_queen_after.is_some_and(|tasks| self.progress.ended() >= tasks);
+        let is_due = experiment.kill_queen_after.is_some_and(|tasks| self.live.count() >= tasks);
         if is_due && !std::mem::replace(&mut self.files.folder.manifest.queen_killed, true) {
             drop(self.colony.kill_queen());
             self.next_summary = Instant::now();
@@ -149,10 +159,11 @@ impl<'a> Engine<'a> {
             }
         }
         self.files.trace.flush()?;
+        self.journal.flush()?;
         let mut safe = Vec::new();
         for (index, outcome) in outcomes {
+            self.live.ended(Ended::of(&self.items[index].entry.id, &outcome));
             let record = self.files.answers.append(index, &self.items[index], outcome)?;
-            self.progress.show(record);
             safe.extend(self.keys.remove(&index).filter(|_| record.is_final()));
         }
         self.files.answers.sync()?;
@@ -162,14 +173,19 @@ impl<'a> Engine<'a> {
 
     fn write_events(&mut self) -> Result<()> {
         while let Some(event) = self.events.try_next() {
-            let task_id = self.position(&event).map(|index| &*self.items[index].entry.id);
+            let task_id =
+                event.task.and_then(|id| self.position(id)).map(|index| &*self.items[index].entry.id);
             self.files.trace.write(event, task_id)?;
+        }
+        while let Some(exchange) = self.exchanges.try_next() {
+            if let Some(index) = self.position(exchange.task) {
+                self.journal.write_call(&self.items[index], exchange)?;
+            }
         }
         Ok(())
     }
 
-    fn position(&mut self, event: &Event) -> Option<usize> {
-        let id = event.task?;
+    fn position(&mut self, id: Id) -> Option<usize> {
         if !self.positions.contains_key(&id) {
             self.positions.extend(self.running.iter().filter_map(|(index, run)| Some((run.id()?, *index))));
         }

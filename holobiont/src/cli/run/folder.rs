@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use holobiont::viz::files::{CALLS, HISTORY};
 use serde::{Deserialize, Serialize};
 
 use super::answers::{self, Answers, Earlier};
@@ -101,7 +102,13 @@ impl Folder {
         let has_own_state = !self.manifest.owner.is_empty() && !state_is_named;
         let state = ["state.db-shm", "state.db-wal", STATE].into_iter().filter(|_| has_own_state);
         // The answers go last: while they are here, a run that died in the middle of this does it again.
-        let others = summary::FILES.into_iter().chain([trace::FILE, answers::SUPERSEDED, answers::FILE]);
+        let others = summary::FILES.into_iter().chain([
+            trace::FILE,
+            CALLS,
+            HISTORY,
+            answers::SUPERSEDED,
+            answers::FILE,
+        ]);
         let names: Vec<_> = state.chain(others).filter(|name| self.file(name).exists()).collect();
         let mut places = (1..).map(|number: u64| self.file("earlier").join(number.to_string()));
         let Some(place) = places.find(|place| !place.exists()).filter(|_| !names.is_empty()) else {

@@ -6,7 +6,7 @@
 mod answers;
 mod engine;
 mod folder;
-mod progress;
+mod journal;
 mod schedule;
 mod summary;
 mod table;
@@ -61,6 +61,9 @@ pub struct Args {
     /// Checks the tasks and settings, and stops before anything is spent or written
     #[arg(long)]
     dry_run: bool,
+    /// Prints a line of JSON as each task ends, and one at the end, in place of the live view and the table
+    #[arg(long, conflicts_with = "dry_run")]
+    json: bool,
     #[command(flatten)]
     options: Options,
 }
@@ -108,13 +111,16 @@ pub async fn run(args: Args) -> Result<()> {
     let schedule = schedule(&args, &setup, &items, &answers);
     let trace = Trace::open(&folder, &run_id, &setup.settings.colony)?;
     let files = Files { folder: &mut folder, answers: &mut answers, trace, run_id: &run_id };
-    let ending = Engine::new(&setup, &colony, &items, keys, schedule, files).await?.run().await;
+    let ending = Engine::new(&setup, &colony, &items, keys, schedule, files, args.json).await?.run().await;
     colony.cancel_all();
     let closed = colony.shutdown().await;
     let trouble = ending?;
     answers.put_in_order()?;
     folder.set_finished(answers.all_final())?;
-    table::print(&answers, &colony, &path).await?;
+    match args.json {
+        true => table::print_json(&answers, &colony, &path).await?,
+        false => table::print(&answers, &colony, &path).await?,
+    }
     trouble.conclude(&answers, &setup)?;
     Ok(closed?)
 }

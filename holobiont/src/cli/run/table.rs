@@ -43,6 +43,21 @@ pub async fn print(answers: &Answers, colony: &Colony, folder: &Path) -> Result<
     terminal::line(lines.join("\n"))
 }
 
+pub async fn print_json(answers: &Answers, colony: &Colony, folder: &Path) -> Result<()> {
+    let all = answers.records();
+    terminal::json(&serde_json::json!({
+        "event": "end",
+        "total": answers.tasks(),
+        "answered": all.iter().filter(|record| record.has_answer).count(),
+        "failed": all.iter().filter_map(|record| record.failure()).count(),
+        "quality": quality(&all),
+        "calls": all.iter().map(|record| record.calls).sum::<u64>(),
+        "cost": all.iter().map(|record| record.cost).sum::<f64>(),
+        "priced": colony.status().await?.priced,
+        "folder": folder.display().to_string(),
+    }))
+}
+
 fn quality(records: &[&Record]) -> Option<f64> {
     mean(records.iter().filter_map(|record| record.quality))
 }

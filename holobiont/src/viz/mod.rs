@@ -1,0 +1,3 @@
+//! The report: a page of charts on what a colony did.
+
+pub mod files;
