@@ -3,7 +3,6 @@
 mod clock;
 mod colony;
 pub mod eval;
-pub mod input;
 pub mod provider;
 pub mod settings;
 pub mod viz;
@@ -17,6 +16,8 @@ pub use holobiont_core::{
     Species, Spend, Stage, Status, Stop, StopIf, Task, TaskBudget, Text, Tool, ToolCall, Usage, competition,
     intuition, limits, trace,
 };
+/// Reads the files that people write.
+pub use holobiont_files as input;
 pub use provider::Provider;
 
 /// The manual's examples run as doctests.

@@ -10,9 +10,10 @@ use serde::forward_to_deserialize_any;
 use serde_json::Value as Scalar;
 
 use super::{Node, Value};
-use crate::input::names;
+use crate::names;
 
 impl Node {
+    /// Reads the value into any type. An error names the file, the line and the key.
     pub fn read<T: DeserializeOwned>(&self) -> Result<T> {
         self.read_beside(&[])
     }

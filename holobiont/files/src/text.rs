@@ -13,16 +13,19 @@ pub const FILE_BYTES: usize = 1 << 30;
 
 /// A file's text, with `\n` for every line end.
 #[derive(Debug)]
-pub(crate) struct Source {
+pub struct Source {
+    /// What errors call it.
     pub name: Arc<str>,
     /// In lower case, and without a final `.gz`.
     pub extension: String,
+    /// The text.
     pub text: String,
     /// Where each line after the first begins.
     line_starts: Vec<u32>,
 }
 
 impl Source {
+    /// Reads a file of up to `limit` bytes, which may be gzipped, and UTF-8 or UTF-16.
     pub fn read(path: &Path, limit: usize) -> Result<Self> {
         let name: Arc<str> = path.display().to_string().into();
         let lower = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -40,6 +43,7 @@ impl Source {
         Ok(source)
     }
 
+    /// Text that is in memory already.
     pub fn new(name: Arc<str>, extension: &str, text: &str) -> Self {
         let mut text = match text.contains('\r') {
             true => text.replace("\r\n", "\n").replace('\r', "\n"),
@@ -65,6 +69,7 @@ impl Source {
         self.line_at(part.as_ptr().addr() - self.text.as_ptr().addr())
     }
 
+    /// An error that names the file and the line.
     pub fn error(&self, line: usize, message: impl Display) -> Error {
         Error::new(Code::InvalidValue, format!("{}:{line}: {message}", self.name))
     }

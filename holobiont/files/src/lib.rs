@@ -2,13 +2,15 @@
 //!
 //! Every error names the file and the line.
 
+#![forbid(unsafe_code)]
+
 mod delimited;
 mod json;
 mod names;
 mod row;
 mod tasks;
 mod text;
-pub(crate) mod tree;
+pub mod tree;
 
 use std::path::Path;
 
@@ -17,7 +19,7 @@ use holobiont_core::Result;
 pub use row::Row;
 pub use tasks::{Entry, TaskFile};
 pub use text::FILE_BYTES;
-pub(crate) use {names::closest, text::Source};
+pub use {names::closest, text::Source};
 
 /// Reads a table: JSON Lines, a JSON array of objects, or CSV separated by commas, semicolons, tabs or bars.
 /// It may be gzipped, and UTF-8 or UTF-16. Empty rows are left out.

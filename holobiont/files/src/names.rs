@@ -14,7 +14,7 @@ fn letters(name: &str) -> impl Iterator<Item = char> {
 }
 
 /// The known name of which `name` is most likely a misspelling.
-pub(crate) fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name: String = letters(name).take(64).collect();
     let slips = |known: &str| strsim::osa_distance(&name, &fold(known));
     let near = known.into_iter().filter(|known| slips(known) <= (known.len() / 4).min(3));

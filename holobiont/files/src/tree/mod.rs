@@ -19,27 +19,35 @@ use super::{Source, json, names};
 /// The largest settings file that is read.
 const SETTINGS_BYTES: usize = 4 << 20;
 
+/// A value and its place in a file.
 #[derive(Clone, Debug)]
-pub(crate) struct Node {
+pub struct Node {
     file: Arc<str>,
     line: usize,
     /// Such as `models.small.max_tokens`; empty at the top.
     path: String,
+    /// What was written.
     pub value: Value,
 }
 
+/// What a [`Node`] holds.
 #[derive(Clone, Debug)]
-pub(crate) enum Value {
+pub enum Value {
+    /// Text, a number, a boolean or null.
     Scalar(serde_json::Value),
+    /// A list.
     List(Vec<Node>),
+    /// Keys and their values, in the order written.
     Table(Vec<(String, Node)>),
 }
 
 impl Node {
+    /// Reads a settings file.
     pub fn from_file(path: &Path) -> Result<Self> {
         Self::from_source(&Source::read(path, SETTINGS_BYTES).map_err(as_config_error)?)
     }
 
+    /// Parses a text as its extension says or, with none that is known, as it looks.
     pub fn from_source(source: &Source) -> Result<Self> {
         let is_json = match source.extension.as_str() {
             "json" => true,
@@ -118,6 +126,7 @@ impl Node {
         fields.iter().find(|(name, node)| names::same(name, key) && !node.is_null()).map(|(_, node)| node)
     }
 
+    /// The text, if it is one.
     pub fn as_str(&self) -> Option<&str> {
         if let Value::Scalar(value) = &self.value { value.as_str() } else { None }
     }
