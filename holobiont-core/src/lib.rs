@@ -82,7 +82,7 @@ mod verdict;
 pub use {
     budget::Spend,
     call::{Failure, FailureKind, Message, Reply, Request, Speaker, Stop, Tool, ToolCall, Usage},
-    colony::{Colony, Host, Input, ModelStatus, Output, Status, WorkId},
+    colony::{AccountStatus, Colony, Host, Input, ModelStatus, Output, Status, WorkId},
     config::{Budget, Config, Judges, Mechanisms, Model, Period, Recognition, TaskBudget},
     error::{Code, Error, Result},
     experience::{Fossil, Phase},

@@ -23,6 +23,8 @@ pub const FAN_OUT: usize = 16;
 pub const STAGES: usize = 16;
 /// Models in a colony.
 pub const MODELS: usize = 64;
+/// Accounts that a colony counts the spending of.
+pub const ACCOUNTS: usize = 100_000;
 /// Species in a colony, the built-in ones included.
 pub const SPECIES: usize = 32;
 /// Bytes in the prompts of one stage.

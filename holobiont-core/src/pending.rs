@@ -48,6 +48,10 @@ impl<T> Pending<T> {
         self.entries.get(&id).map(Option::as_ref).ok_or_else(|| self.missing(id))
     }
 
+    pub fn get_mut(&mut self, id: Id) -> Option<&mut T> {
+        self.entries.get_mut(&id)?.as_mut()
+    }
+
     /// The value of `id` the first time, and `None` after that.
     pub fn take(&mut self, id: Id) -> Result<Option<T>> {
         match self.entries.get_mut(&id) {
@@ -62,7 +66,7 @@ impl<T> Pending<T> {
             let kept = self.entries.len();
             error!(ExpiredId, "id {id} has expired: only the newest {kept} take feedback (`max_pending`)")
         } else {
-            error!(UnknownId, "id {id} is unknown: no result or choice has that id")
+            unknown_id(id)
         }
     }
 
@@ -75,6 +79,10 @@ impl<T> Pending<T> {
         }
         self.expired.push_back(id);
     }
+}
+
+pub(crate) fn unknown_id(id: Id) -> crate::Error {
+    error!(UnknownId, "id {id} is unknown: no result or choice has that id")
 }
 
 #[derive(Serialize, Deserialize)]

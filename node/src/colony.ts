@@ -113,10 +113,18 @@ export class Colony {
     }
   }
 
-  /** Scores a task from 0 to 1, now or days later. Resolves to `false` if it has had feedback already. */
-  async feedback(id: string, quality: number | boolean | { quality: number | boolean }): Promise<boolean> {
+  /**
+   * Scores a task from 0 to 1, now or days later. Resolves to `false` if it has had feedback already.
+   * With `account`, the id of any other account's task is unknown.
+   */
+  async feedback(
+    id: string,
+    quality: number | boolean | { quality: number | boolean; account?: string },
+  ): Promise<boolean> {
     expect(id, "string", "id", "unknown_id");
     const score = qualityOf(typeof quality === "object" ? quality?.quality : quality);
+    const account = typeof quality === "object" ? quality.account : undefined;
+    if (account != null) return this.#ask(command("feedback_from", [account, id, score]));
     return this.#open().perform((handle, now) => handle.feedback(now, id, score));
   }
 

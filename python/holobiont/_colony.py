@@ -196,8 +196,13 @@ class Colony(Learner):
             raise for_code("invalid_config", f"pickle could not carry a callback: give it again with {mend}")
         return self._check if check is None else (check, is_async(check, "`check`"))
 
-    def feedback(self, id: str, quality: float) -> bool:
-        """Scores a result, now or days later, from 0 to 1. Returns `False` if it has had feedback already."""
+    def feedback(self, id: str, quality: float, *, account: str | None = None) -> bool:
+        """Scores a result, now or days later, from 0 to 1. Returns `False` if it has had feedback already.
+
+        With `account`, the id of any other account's task is unknown.
+        """
+        if account is not None:
+            return bool(self._do("feedback_from", (account, id, float(quality))))
         return self._driver.ask(self._driver.native.feedback, id, quality)
 
     @property

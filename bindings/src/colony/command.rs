@@ -27,6 +27,9 @@ pub enum ColonyCommand {
     Resumable,
     /// Refuses a task that submitting would refuse, and spends nothing.
     Validate(Box<Task>),
+    /// Of an account, a task's id and a quality: feedback that counts only if the task was that account's.
+    /// Gives `false` for a repeat.
+    FeedbackFrom(String, String, f64),
     /// Forgets what is saved under a task's key.
     Release(String),
     /// Stops or resumes exploring.
@@ -70,6 +73,9 @@ impl ColonyCommand {
             Self::Config => to_json(colony.config()),
             Self::Resumable => to_json(&colony.resumable().collect::<Vec<_>>()),
             Self::Validate(task) => to_json(&colony.validate(&task)?),
+            Self::FeedbackFrom(account, id, quality) => {
+                to_json(&colony.feedback_from(now, &account, id.parse()?, quality)?)
+            }
             Self::Release(key) => to_json(&colony.release(&key)),
             Self::Freeze(frozen) => to_json(&colony.freeze(frozen)),
             Self::Listen(on) => to_json(&colony.listen(on)),

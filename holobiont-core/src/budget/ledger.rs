@@ -1,60 +1,99 @@
-//! The colony's account, shared by all its processes.
+//! What the colony and each of its accounts have spent, in all processes.
 
 use alloc::collections::BTreeMap;
+use core::ops::RangeInclusive;
 
 use chrono::{Datelike, NaiveDate};
 use serde::{Deserialize, Serialize};
 
 use super::Amount;
-use crate::{Id, Period};
+use crate::{Id, Period, Text};
 
-const DAY_MS: u64 = 86_400_000;
+pub(crate) const DAY_MS: u64 = 86_400_000;
 /// Enough for this month and those on either side, should the clock be set back or forward.
 const DAYS_KEPT: usize = 128;
 
 /// What one call in flight may yet cost.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Hold {
     pub amount: Amount,
     /// It counts toward the day on which it was made, whenever it settles.
     pub made_at: u64,
     /// By then its process has settled it, or has died.
     pub lapses_at: u64,
+    /// Who pays, beside the colony.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<Text>,
 }
 
+/// The spending of the colony, or of one account.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Page {
+    total: Amount,
+    by_day: BTreeMap<u64, Amount>,
+    held: Amount,
+}
+
+/// Wherever it takes an account, `None` is the colony as a whole.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Ledger {
-    total: Amount,
-    by_day: BTreeMap<u64, Amount>,
+    colony: Page,
+    accounts: BTreeMap<Text, Page>,
     holds: BTreeMap<Id, Hold>,
-    held: Amount,
 }
 
 impl Ledger {
     pub fn reserve(&mut self, id: Id, hold: Hold) {
-        self.held += hold.amount;
+        self.write(hold.account.as_ref(), |page| page.held += hold.amount);
         if let Some(earlier) = self.holds.insert(id, hold) {
-            self.close(earlier, earlier.amount);
+            self.close(&earlier, earlier.amount);
         }
     }
 
     pub fn settle(&mut self, id: Id, used: Amount) {
         if let Some(hold) = self.holds.remove(&id) {
-            self.close(hold, used);
+            self.close(&hold, used);
         }
     }
 
-    fn close(&mut self, hold: Hold, used: Amount) {
-        let day = hold.made_at / DAY_MS;
-        self.held -= hold.amount;
-        self.total += used;
-        *self.by_day.entry(day).or_default() += used;
-        if self.by_day.len() > DAYS_KEPT
-            && let Some(&farthest) = self.by_day.keys().max_by_key(|other| other.abs_diff(day))
-        {
-            self.by_day.remove(&farthest);
+    fn close(&mut self, hold: &Hold, used: Amount) {
+        self.write(hold.account.as_ref(), |page| page.held -= hold.amount);
+        self.charge(hold.account.as_ref(), hold.made_at / DAY_MS, used);
+    }
+
+    pub fn charge(&mut self, account: Option<&Text>, day: u64, used: Amount) {
+        self.write(account, |page| {
+            page.total += used;
+            *page.by_day.entry(day).or_default() += used;
+            if page.by_day.len() > DAYS_KEPT
+                && let Some(&farthest) = page.by_day.keys().max_by_key(|other| other.abs_diff(day))
+            {
+                page.by_day.remove(&farthest);
+            }
+        });
+    }
+
+    /// Whatever an account spends, the colony spends too.
+    fn write(&mut self, account: Option<&Text>, change: impl Fn(&mut Page)) {
+        change(&mut self.colony);
+        if let Some(account) = account {
+            change(self.accounts.entry(account.clone()).or_default());
         }
+    }
+
+    fn page(&self, account: Option<&str>) -> Option<&Page> {
+        account.map_or(Some(&self.colony), |account| self.accounts.get(account))
+    }
+
+    /// The accounts that have ever made a call.
+    pub fn accounts(&self) -> impl ExactSizeIterator<Item = &Text> {
+        self.accounts.keys()
+    }
+
+    pub fn has_room_for(&self, account: &str) -> bool {
+        self.accounts.len() < crate::limits::ACCOUNTS || self.accounts.contains_key(account)
     }
 
     /// The holds of processes that died. Nobody knows what their calls cost, so they are charged in full.
@@ -64,27 +103,31 @@ impl Ledger {
     }
 
     /// What is reserved and not yet settled.
-    pub fn held(&self) -> Amount {
-        self.held
+    pub fn held(&self, account: Option<&str>) -> Amount {
+        self.page(account).map(|page| page.held).unwrap_or_default()
     }
 
     /// What was settled in the period that holds `now`.
-    pub fn spent(&self, per: Period, now: u64) -> Amount {
-        let today = now / DAY_MS;
-        let days = match per {
-            Period::Total => return self.total,
-            Period::Day => today..=today,
-            Period::Month => month_of(today),
-        };
-        self.by_day.range(days).fold(Amount::default(), |sum, (_, amount)| sum + *amount)
+    pub fn spent(&self, account: Option<&str>, per: Period, now: u64) -> Amount {
+        let Some(page) = self.page(account) else { return Amount::default() };
+        if per == Period::Total {
+            return page.total;
+        }
+        page.by_day.range(days_of(per, now)).fold(Amount::default(), |sum, (_, amount)| sum + *amount)
     }
 }
 
-fn month_of(day: u64) -> core::ops::RangeInclusive<u64> {
-    // A clock that is out of the calendar's range is broken: count everything against the budget.
-    let Some(date) = i32::try_from(day).ok().and_then(NaiveDate::from_epoch_days) else {
-        return 0..=u64::MAX;
-    };
-    let first = day - u64::from(date.day0());
-    first..=first + u64::from(date.num_days_in_month()) - 1
+/// The days of the period that holds `now`.
+pub(crate) fn days_of(per: Period, now: u64) -> RangeInclusive<u64> {
+    let day = now / DAY_MS;
+    let date = || i32::try_from(day).ok().and_then(NaiveDate::from_epoch_days);
+    match per {
+        Period::Day => day..=day,
+        Period::Month if let Some(date) = date() => {
+            let first = day - u64::from(date.day0());
+            first..=first + u64::from(date.num_days_in_month()) - 1
+        }
+        // A clock that is out of the calendar's range is broken: count everything against the budget.
+        Period::Month | Period::Total => 0..=u64::MAX,
+    }
 }

@@ -18,7 +18,7 @@ const LATEST_MS: u64 = 1 << 50;
 /// How often the holds of dead processes are looked for.
 const SWEEP_MS: u64 = 10_000;
 /// How often a colony that waits for other processes' reservations looks at the journal again.
-const OUTBID_RETRY_MS: u64 = 50;
+pub(super) const OUTBID_RETRY_MS: u64 = 50;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Clock {
@@ -47,6 +47,7 @@ impl Colony {
         let next = (openings.filter(|&at| at > steady))
             .chain(self.timers.first().map(|(at, _)| *at))
             .chain(self.outbid_since.map(|_| steady + OUTBID_RETRY_MS))
+            .chain(self.desks.retry_at)
             .fold(steady + self.queen.beat_in(), u64::min);
         Some(wall + next.saturating_sub(steady))
     }
@@ -62,7 +63,7 @@ impl Colony {
         }
         let is_beat = step >= self.queen.beat_in();
         if is_beat
-            && !self.colony_caps().0.are_none()
+            && (!self.config.budget.caps().are_none() || !self.config.accounts.is_empty())
             && self.lanes.iter().any(|lane| lane.gate.in_flight() > 0)
         {
             self.commit(Record::Alive);
@@ -75,6 +76,10 @@ impl Colony {
     /// Acts on one thing that is overdue, and tells whether there was one.
     pub(super) fn fire_timer(&mut self) -> bool {
         let now = self.clock.steady;
+        if self.desks.retry_at.is_some_and(|at| at <= now) {
+            self.retry_parked();
+            return true;
+        }
         let Some(&(at, timer)) = self.timers.first().filter(|(at, _)| *at <= now) else {
             return self.clock.is_set && now >= self.clock.next_sweep && self.sweep();
         };

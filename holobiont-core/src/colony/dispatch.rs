@@ -6,42 +6,25 @@ use alloc::vec::Vec;
 
 use serde_json::json;
 
+use super::accounts::{Fit, fit};
 use super::clock::Timer;
 use super::job::Job;
 use super::shared::Record;
 use super::work::{Call, CallState, Flight, Work};
 use super::{Colony, Output, WorkId};
-use crate::budget::{Amount, Caps, Hold};
+use crate::budget::{Amount, Hold};
 use crate::error::error;
 use crate::firewall::{Key, Place};
 use crate::step::{Length, Purpose, Step, Terms};
 use crate::trace::Kind;
-use crate::{Model, Request, Task};
+use crate::{Model, Request, Task, Text};
 
 /// What a deterministic model is sampled at when a stage needs independent draws from it.
 const SAMPLING_TEMPERATURE: f64 = 0.7;
 /// How long after its time-out a hold is taken to be that of a dead process.
 const HOLD_GRACE_MS: u64 = 60_000;
-/// How long calls wait for other processes' holds while the journal shows no sign of life: three heartbeats.
-const OUTBID_PATIENCE_MS: u64 = 15_000;
 /// Keeps the sum of a time-out and any time within range.
 const LONGEST_TIMEOUT_MS: u64 = 1 << 40;
-
-/// Whether a call fits a budget.
-enum Fit {
-    Now,
-    /// Only if calls in flight use less than they reserved.
-    Perhaps,
-    Never,
-}
-
-fn fit(caps: Caps, spent: Amount, held: Amount, next: Amount) -> Fit {
-    match (caps.allow(spent + held + next), caps.allow(spent + next)) {
-        (true, _) => Fit::Now,
-        (false, true) => Fit::Perhaps,
-        (false, false) => Fit::Never,
-    }
-}
 
 /// Sets what depends on the model that takes the request.
 pub(super) fn tailor(request: &mut Request, terms: Terms, task: &Task, model: &Model, seed: u32) {
@@ -111,7 +94,7 @@ impl Colony {
         if (opens_too_late || lanes[lane].is_avoided(now)) && self.fail_over(job, key, false) {
             return;
         }
-        if !self.follow(key, &request) {
+        if !self.follow(key, &request, job.brief.task.account.as_ref()) {
             let (step, is_failing) = (self.work[key].step, self.lanes[lane].health.bad_rounds() > 0);
             let call = self.call(key);
             let failures = if is_failing { call.failures } else { 0 };
@@ -130,7 +113,8 @@ impl Colony {
     }
 
     /// Commensalism: joins an identical deterministic call, or else lets later ones join this.
-    fn follow(&mut self, key: Key, request: &Request) -> bool {
+    /// Accounts share no calls: one would pay for the other, and could tell what it asks.
+    fn follow(&mut self, key: Key, request: &Request, account: Option<&Text>) -> bool {
         let may_share =
             self.config.mechanisms.commensalism && request.temperature == Some(0.0) && !request.stream;
         if !may_share || self.call(key).leads.is_some() {
@@ -142,8 +126,8 @@ impl Colony {
             .into_iter()
             .chain(turns)
             .for_each(|text| hasher.update(text.as_bytes()));
-        let hash = hasher.finalize();
-        let leader = *self.leaders.entry(hash).or_insert(key);
+        let hash = (account.cloned(), hasher.finalize());
+        let leader = *self.leaders.entry(hash.clone()).or_insert(key);
         if leader == key {
             self.call(key).leads = Some(hash);
             return false;
@@ -154,18 +138,6 @@ impl Colony {
             self.call(key).state = CallState::Following;
         }
         is_identical
-    }
-
-    /// The colony's caps, and what counts against them.
-    pub(super) fn colony_caps(&self) -> (Caps, Amount) {
-        let budget = &self.config.budget;
-        let caps = Caps::new(budget.calls, budget.tokens, budget.cost);
-        let spent = if caps.are_none() {
-            Amount::default()
-        } else {
-            self.shared.ledger.spent(budget.per, self.clock.wall)
-        };
-        (caps, spent)
     }
 
     /// Deals with one call at the head of a lane, and tells whether there was one that could be dealt with.
@@ -199,41 +171,40 @@ impl Colony {
     fn try_to_start(&mut self, job: &mut Job, key: Key, lane: usize, outbid_since: Option<u64>) -> bool {
         let request = self.call(key).request.clone();
         let most = self.lanes[lane].most(&request);
-        let (caps, spent) = self.colony_caps();
-        let held = self.shared.ledger.held();
-        let refusal = match (fit(job.brief.caps, job.spent, job.held, most), fit(caps, spent, held, most)) {
-            (Fit::Never, _) => error!(
+        let account = job.brief.task.account.clone();
+        let of_task = fit(job.brief.caps, job.spent, job.held, most);
+        let of_account = account.as_ref().map_or(Fit::Now, |account| self.fit_budget(Some(account), most));
+        let refusal = match (of_task, of_account, self.fit_budget(None, most)) {
+            (Fit::Never, ..) => error!(
                 TaskCapReached,
                 "the task reached its cap: {}",
                 job.brief.caps.explain(job.spent, most)
             ),
-            (_, Fit::Never) => {
-                error!(BudgetExhausted, "the colony's budget is used up: {}", caps.explain(spent, most))
-            }
-            (Fit::Perhaps, _) => {
+            (_, Fit::Never, _) => self.exhausted(account.as_deref(), most),
+            (.., Fit::Never) => self.exhausted(None, most),
+            (Fit::Perhaps, ..) => {
                 self.leave_lane(key).state = CallState::Starved;
                 return true;
             }
-            (Fit::Now, Fit::Now) => {
+            (_, Fit::Perhaps, _) => match self.park(job, key, most) {
+                Ok(()) => return true,
+                Err(refusal) => refusal,
+            },
+            (.., Fit::Now) => {
                 self.launch(job, key, lane, most);
                 return true;
             }
-            (Fit::Now, Fit::Perhaps) => {
+            (.., Fit::Perhaps) => {
                 if self.lanes.iter().any(|lane| lane.gate.in_flight() > 0) {
                     return false;
                 }
                 let since = *self.outbid_since.insert(outbid_since.unwrap_or(self.clock.steady));
-                if self.clock.steady - since < OUTBID_PATIENCE_MS {
-                    return false;
-                }
-                error!(
-                    BudgetExhausted,
-                    "the colony's budget is used up or held by other processes: {}",
-                    caps.explain(spent + held, most)
-                )
+                let Some(refusal) = self.outbid(None, most, since) else { return false };
+                refusal
             }
         };
         self.fail(job, key, refusal);
+        account.iter().for_each(|account| self.unpark(account));
         true
     }
 
@@ -250,10 +221,9 @@ impl Colony {
         let (now, timeout) = (self.clock.steady, self.lanes[lane].model.timeout_ms.min(LONGEST_TIMEOUT_MS));
         self.last_hold.serial += 1;
         let (hold, made_at) = (self.last_hold, self.clock.wall);
-        self.commit(Record::Reserved(
-            hold,
-            Hold { amount: held, made_at, lapses_at: made_at + timeout + HOLD_GRACE_MS },
-        ));
+        let (account, lapses_at) = (job.brief.task.account.clone(), made_at + timeout + HOLD_GRACE_MS);
+        account.iter().for_each(|account| self.account_launched(account));
+        self.commit(Record::Reserved(hold, Hold { amount: held, made_at, lapses_at, account }));
         job.held += held;
         let permit = self.lanes[lane].gate.start(now);
         let call = self.leave_lane(key);

@@ -62,7 +62,7 @@ impl Colony {
         if job.deadline.is_some() && outcome.stopped.is_none() {
             self.lateness.answered(&outcome.swarm, outcome.latency_ms);
         }
-        self.commit(Record::Ended(job.id, episode.map(Box::new)));
+        self.commit(Record::Ended(job.id, job.brief.task.account.clone(), episode.map(Box::new)));
         if let Some(key) = key {
             self.claimed.remove(&key);
             if is_final {

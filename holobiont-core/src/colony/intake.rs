@@ -19,6 +19,9 @@ impl Colony {
         if task.budget.cost.is_some() {
             self.config.require_prices("the task's `budget.cost`")?;
         }
+        if let Some(account) = &task.account {
+            self.check_account(account)?;
+        }
         for model in task.allow.iter().flatten() {
             self.config.model(model).map_err(|error| error.at("`allow`"))?;
         }

@@ -10,6 +10,7 @@
 //!
 //! Its calls go out through `dispatch`, and come back through `replies` or `recovery`.
 
+mod accounts;
 mod blocking;
 mod clock;
 mod dispatch;
@@ -36,6 +37,7 @@ use alloc::vec::Vec;
 
 use serde_json::json;
 
+use self::accounts::Desks;
 pub use self::blocking::Host;
 use self::clock::{Clock, Timer};
 pub use self::io::{Input, Output, WorkId};
@@ -43,7 +45,7 @@ use self::job::Job;
 use self::lines::Lines;
 use self::roster::Roster;
 use self::shared::{Record, Shared};
-pub use self::status::{ModelStatus, Status};
+pub use self::status::{AccountStatus, ModelStatus, Status};
 use self::work::{Lane, Work};
 use crate::competition::{Recorded, Router};
 use crate::error::{Result, ensure, error};
@@ -94,11 +96,12 @@ pub struct Colony {
     lanes: Vec<Lane>,
     /// Each of the config's models' position in `lanes`.
     lane_of: Vec<usize>,
-    /// Deterministic calls that identical ones may join, by a hash of the request.
-    leaders: BTreeMap<u32, Key>,
+    /// Deterministic calls that identical ones may join, by account and a hash of the request.
+    leaders: BTreeMap<(Option<Text>, u32), Key>,
     last_hold: Id,
     /// Since when calls have waited for other processes to settle theirs.
     outbid_since: Option<u64>,
+    desks: Desks,
 
     spare_proteins: Vec<Protein>,
     needs: Vec<(Step, Need)>,
@@ -133,6 +136,7 @@ impl Colony {
             leaders: BTreeMap::new(),
             last_hold: Id { instance, serial: 0 },
             outbid_since: None,
+            desks: Desks::default(),
             spare_proteins: Vec::new(),
             needs: Vec::new(),
             eligible: Vec::new(),
@@ -190,16 +194,25 @@ impl Colony {
     ///
     /// Returns `false`, and changes nothing, if the task has had feedback already.
     pub fn feedback(&mut self, now: u64, id: Id, quality: f64) -> Result<bool> {
+        self.rate(now, None, id, quality)
+    }
+
+    /// [`feedback`](Self::feedback) that counts only if the task was `account`'s. Any other id is unknown to it.
+    pub fn feedback_from(&mut self, now: u64, account: &str, id: Id, quality: f64) -> Result<bool> {
+        self.rate(now, Some(account), id, quality)
+    }
+
+    fn rate(&mut self, now: u64, from: Option<&str>, id: Id, quality: f64) -> Result<bool> {
         ensure!(
             (0.0..=1.0).contains(&quality),
             InvalidValue,
             "`quality` must be a number from 0 to 1, not {quality}"
         );
         self.set_clock(now);
-        if self.running(id).is_some() {
-            self.await_feedback(id);
+        if let Some(key) = self.running(id) {
+            self.await_feedback(id, self.jobs[key].brief.task.account.clone());
         }
-        let is_first = self.shared.pending.get(id)?.is_some_and(|awaiting| !awaiting.has_feedback());
+        let is_first = self.shared.takes_feedback(id, from)?;
         if is_first {
             self.trace.task = Some(id);
             self.trace.emit(Kind::Feedback, || json!({"quality": quality}));
@@ -308,9 +321,9 @@ impl Colony {
     }
 
     /// Lets any process take feedback on a task that has not ended yet.
-    fn await_feedback(&mut self, id: Id) {
+    fn await_feedback(&mut self, id: Id, account: Option<Text>) {
         if self.shared.pending.get(id).is_err() {
-            self.commit(Record::Answered(id));
+            self.commit(Record::Answered(id, account));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Snapshots and the journal.
 
 use alloc::borrow::Cow;
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
@@ -10,12 +11,14 @@ use super::shared::{Record, Shared};
 use super::typing::erases;
 use crate::queen::Queen;
 use crate::state::frame::{self, Content};
-use crate::{Budget, Config, Id, Result, Rng, Task, TaskBudget};
+use crate::{Budget, Config, Id, Result, Rng, Task, TaskBudget, Text};
 
 #[derive(Serialize, Deserialize)]
 struct Snapshot<'a> {
     shared: Cow<'a, Shared>,
     budget: Budget,
+    #[serde(default)]
+    accounts: BTreeMap<Text, Budget>,
     task_budget: TaskBudget,
     queen: Queen,
     rng: Rng,
@@ -37,6 +40,7 @@ impl Colony {
         let snapshot = Snapshot {
             shared: Cow::Borrowed(shared),
             budget: config.budget,
+            accounts: config.accounts.clone(),
             task_budget: config.task_budget,
             queen: queen.clone(),
             rng: rng.clone(),
@@ -54,6 +58,7 @@ impl Colony {
     pub fn load(mut config: Config, instance: u64, bytes: &[u8]) -> Result<Self> {
         let snapshot: Snapshot<'_> = frame::open(Content::Colony, bytes)?;
         keep_unless_stated(&mut config.budget, &snapshot.budget);
+        keep_unless_stated(&mut config.accounts, &snapshot.accounts);
         keep_unless_stated(&mut config.task_budget, &snapshot.task_budget);
         keep_unless_stated(&mut config.routing, snapshot.shared.router.routing());
         let mut colony = Self::new(config, instance)?;
@@ -120,6 +125,7 @@ impl Colony {
     pub fn merge(&mut self, batch: &[u8]) -> Result<()> {
         let records = frame::open(Content::Journal, batch)?;
         self.outbid_since = None;
+        self.desks.heard_from_others();
         self.replay(records);
         Ok(())
     }

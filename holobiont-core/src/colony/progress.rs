@@ -177,7 +177,7 @@ impl Colony {
 
     fn announce(&mut self, job: &mut Job) {
         if !core::mem::replace(&mut job.is_announced, true) {
-            self.await_feedback(job.id);
+            self.await_feedback(job.id, job.brief.task.account.clone());
             self.outputs.push_back(Output::Answered(
                 job.outcome(job.log.clone(), job.brief.spawned.why.clone(), None).into(),
             ));

@@ -112,6 +112,7 @@ impl Colony {
     /// Frees a reservation, and with it the task's calls that did not fit beside it.
     pub(super) fn release_hold(&mut self, job: &mut Job, flight: &Flight, used: Amount) {
         self.commit(Record::Settled(flight.hold, used));
+        job.brief.task.account.iter().for_each(|account| self.account_settled(account));
         job.held -= flight.held;
         job.spent += used;
         for &key in &job.open {

@@ -13,11 +13,14 @@ use super::typing::{Insight, Typist};
 use crate::budget::{Amount, Hold, Ledger};
 use crate::competition::{Lesson, Router};
 use crate::experience::{Engrams, Episode, Fossils, Lineages, Monitor, Phase, Traits, Troubles};
-use crate::pending::Pending;
+use crate::pending::{Pending, unknown_id};
 use crate::step::Step;
 use crate::trace::{Kind, Trace};
 use crate::verdict::{Audit, Trust};
-use crate::{Config, Id, Outcome, Task, Text};
+use crate::{Config, Id, Outcome, Result, Task, Text};
+
+/// Whose task it was.
+pub(super) type Account = Option<Text>;
 
 /// One change, and one entry of the journal.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,9 +31,9 @@ pub(super) enum Record {
     /// A process that holds reservations is still there to settle them.
     Alive,
     /// A caller has a task's answer, and may rate it before the task ends.
-    Answered(Id),
+    Answered(Id, Account),
     /// A task ended. Without an episode it takes feedback and teaches nothing.
-    Ended(Id, Option<Box<Episode>>),
+    Ended(Id, Account, Option<Box<Episode>>),
     Feedback(Id, f64),
     /// From a shadow run or a warm start.
     Taught(Box<Lesson>),
@@ -61,19 +64,14 @@ pub(super) enum Awaiting {
     /// With its feedback, if that has come early.
     Running(Option<f64>),
     Ended(Option<Box<Episode>>),
-}
-
-impl Awaiting {
-    pub fn has_feedback(&self) -> bool {
-        matches!(self, Self::Running(Some(_)))
-    }
+    Rated,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Shared {
     pub router: Router,
     pub ledger: Ledger,
-    pub pending: Pending<Awaiting>,
+    pub pending: Pending<(Account, Awaiting)>,
     pub engrams: Engrams,
     pub fossils: Fossils,
     pub lineages: Lineages,
@@ -101,34 +99,39 @@ impl Shared {
         }
     }
 
+    /// Whether the task has yet to get feedback. `from` is the account that asks, unless any may.
+    pub fn takes_feedback(&self, id: Id, from: Option<&str>) -> Result<bool> {
+        let is_theirs = |(account, _): &&(Account, Awaiting)| from.is_none() || account.as_deref() == from;
+        let (_, awaiting) = self.pending.get(id)?.filter(is_theirs).ok_or_else(|| unknown_id(id))?;
+        Ok(matches!(awaiting, Awaiting::Running(None) | Awaiting::Ended(_)))
+    }
+
     pub fn apply(&mut self, record: Record, config: &Config, trace: &mut Trace) {
         match record {
             Record::Reserved(id, hold) => self.ledger.reserve(id, hold),
             Record::Settled(id, used) => self.ledger.settle(id, used),
             Record::Alive => {}
-            Record::Answered(id) => {
-                drop(self.pending.insert(id, Awaiting::Running(None), config.routing.max_pending))
+            Record::Answered(id, account) => {
+                drop(self.pending.insert(id, (account, Awaiting::Running(None)), config.routing.max_pending))
             }
-            Record::Ended(id, episode) => {
+            Record::Ended(id, account, episode) => {
                 self.engrams.unconsolidated.extend(episode.as_deref().cloned());
-                let earlier = self.pending.insert(id, Awaiting::Ended(episode), config.routing.max_pending);
-                if let Some(Awaiting::Running(Some(quality))) = earlier {
+                let earlier =
+                    self.pending.insert(id, (account, Awaiting::Ended(episode)), config.routing.max_pending);
+                if let Some((_, Awaiting::Running(Some(quality)))) = earlier {
                     self.apply(Record::Feedback(id, quality), config, trace);
                 }
             }
-            Record::Feedback(id, quality) => match self.pending.take(id) {
-                Ok(Some(Awaiting::Running(early))) => {
-                    self.pending.insert(
-                        id,
-                        Awaiting::Running(early.or(Some(quality))),
-                        config.routing.max_pending,
-                    );
+            Record::Feedback(id, quality) => {
+                let Some((_, awaiting)) = self.pending.get_mut(id) else { return };
+                match core::mem::replace(awaiting, Awaiting::Rated) {
+                    Awaiting::Running(early) => *awaiting = Awaiting::Running(early.or(Some(quality))),
+                    Awaiting::Ended(Some(episode)) => {
+                        self.engrams.unconsolidated.push_back(rescored(*episode, quality, config));
+                    }
+                    Awaiting::Ended(None) | Awaiting::Rated => {}
                 }
-                Ok(Some(Awaiting::Ended(Some(episode)))) => {
-                    self.engrams.unconsolidated.push_back(rescored(*episode, quality, config));
-                }
-                _ => {}
-            },
+            }
             // A lesson is checked before it is recorded, and a refused one changes nothing.
             Record::Taught(lesson) => drop(self.router.learn(&lesson, trace)),
             Record::Audited(judge, audit) => self.trust.record(&judge, audit),

@@ -231,8 +231,11 @@ impl Colony {
     /// A swarm that the caps would stop halfway spends the most for the least.
     fn prefer_affordable(&self, brief: &Brief, eligible: &mut [bool]) {
         let (task, swarms) = (&brief.task, &self.roster.swarms);
-        let (caps, spent) = self.colony_caps();
-        let fits = |amount: Amount| brief.caps.allow(amount) && caps.allow(spent + amount);
+        let (caps, spent) = self.caps_of(None);
+        let (own_caps, own_spent) = self.caps_of(task.account.as_deref());
+        let fits = |amount: Amount| {
+            brief.caps.allow(amount) && caps.allow(spent + amount) && own_caps.allow(own_spent + amount)
+        };
         // A species uses well under what it reserves, so beyond the first call only the count is held against it.
         let too_dear = self.models_where(|model, _| !fits(self.most_for_one_call(task, model)));
         let is_affordable = |swarm: &Swarm| {

@@ -1,12 +1,14 @@
 //! What can be seen of a colony from outside.
 
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
 use super::Colony;
 use crate::competition::{Report, Trails};
-use crate::{Config, Error, Fossil, Phase, Spend, Text};
+use crate::config::ANY_ACCOUNT;
+use crate::{Budget, Config, Error, Fossil, Phase, Spend, Text};
 
 /// A colony at one moment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +24,8 @@ pub struct Status {
     pub spent: Spend,
     /// The most that calls in flight may add to that.
     pub reserved: Spend,
+    /// Each account that is listed or has made a call.
+    pub accounts: BTreeMap<Text, AccountStatus>,
     /// Whether costs are dollars. If not, they are tokens, weighted by each model's size.
     pub priced: bool,
     /// False until some answer has been scored.
@@ -42,6 +46,18 @@ pub struct Status {
     pub distrusted_judges: Vec<Text>,
     /// In the config's order.
     pub models: Vec<ModelStatus>,
+}
+
+/// One account at one moment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct AccountStatus {
+    /// What it may spend.
+    pub budget: Budget,
+    /// By all processes, in that budget's period.
+    pub spent: Spend,
+    /// The most that calls in flight may add to that.
+    pub reserved: Spend,
 }
 
 /// The way to one model at one moment.
@@ -74,12 +90,16 @@ impl Colony {
             cooling_ms: lane.gate.opens_at().saturating_sub(now),
             down: lane.health.down(now).cloned(),
         });
+        let listed = self.config.accounts.keys().filter(|name| ***name != *ANY_ACCOUNT);
+        let accounts = listed.chain(self.shared.ledger.accounts());
+        let AccountStatus { spent, reserved, .. } = self.standing(None);
         Status {
             running: self.by_serial.len() - self.lines.len(),
             queued: self.lines.len(),
             calls_in_flight: self.lanes.iter().map(|lane| lane.gate.in_flight() as usize).sum(),
-            spent: self.shared.ledger.spent(self.config.budget.per, self.clock.wall).into(),
-            reserved: self.shared.ledger.held().into(),
+            spent,
+            reserved,
+            accounts: accounts.map(|name| (name.clone(), self.standing(Some(name)))).collect(),
             priced: self.roster.tariffs[0].in_dollars,
             learning: self.shared.router.has_signal(),
             frozen: self.shared.router.frozen(),
@@ -91,6 +111,13 @@ impl Colony {
             distrusted_judges: self.shared.trust.distrusted().cloned().collect(),
             models: models.collect(),
         }
+    }
+
+    fn standing(&self, account: Option<&str>) -> AccountStatus {
+        let (ledger, budget) =
+            (&self.shared.ledger, self.config.budget_of(account).copied().unwrap_or_default());
+        let spent = ledger.spent(account, budget.per, self.clock.wall);
+        AccountStatus { budget, spent: spent.into(), reserved: ledger.held(account).into() }
     }
 
     /// What has been served, and how that compares with the baseline.

@@ -30,8 +30,8 @@ pub(super) struct Call {
     pub failures: u8,
     /// Models that it has given up on.
     pub abandoned: Vec<Text>,
-    /// Set while identical calls may join it, to the hash by which they find it.
-    pub leads: Option<u32>,
+    /// Set while identical calls may join it, to the account and hash by which they find it.
+    pub leads: Option<(Option<Text>, u32)>,
     pub followers: Vec<Key>,
 }
 
@@ -45,6 +45,8 @@ pub(super) enum CallState {
     },
     /// It fits its task's caps only if the task's other calls use less than they reserved.
     Starved,
+    /// It waits for room in its account's budget.
+    Parked,
     /// It waits for an identical call.
     Following,
     /// That call has been answered.

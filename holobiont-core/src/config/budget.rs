@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 
+use crate::budget::Caps;
 use crate::error::{Result, ensure};
 
 /// The span over which a [`Budget`] counts. Days and months are those of UTC.
@@ -16,7 +17,7 @@ pub enum Period {
     Month,
 }
 
-/// What a colony may spend. A call starts only if the most that it could use still fits.
+/// What a colony, or one of its accounts, may spend. A call starts only if the most that it could use still fits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
@@ -49,6 +50,10 @@ pub struct TaskBudget {
 }
 
 impl Budget {
+    pub(crate) fn caps(&self) -> Caps {
+        Caps::new(self.calls, self.tokens, self.cost)
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
         validate_cost(self.cost)
     }

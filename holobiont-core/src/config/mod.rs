@@ -4,6 +4,7 @@ mod budget;
 mod model;
 mod recognition;
 
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,9 @@ pub use recognition::Recognition;
 use crate::competition::Routing;
 use crate::error::{Result, ensure};
 use crate::{Species, Text, limits};
+
+/// In `accounts`, stands for every account that is not listed.
+pub(crate) const ANY_ACCOUNT: &str = "*";
 
 /// Everything that a colony is told. Only `models` is needed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,6 +39,8 @@ pub struct Config {
     pub judges: Judges,
     /// What the colony may spend. By default there is no cap.
     pub budget: Budget,
+    /// What the tasks of each `account` may spend, within `budget`. Under `*`, what each account that is not listed may.
+    pub accounts: BTreeMap<Text, Budget>,
     /// What one task may spend.
     pub task_budget: TaskBudget,
     /// The score from which a check counts as passed.
@@ -59,6 +65,7 @@ impl Default for Config {
             routing: Routing::default(),
             judges: Judges::default(),
             budget: Budget::default(),
+            accounts: BTreeMap::new(),
             task_budget: TaskBudget::default(),
             pass_mark: 0.7,
             max_tasks: 100_000,
@@ -110,7 +117,17 @@ impl Config {
         ensure!(self.max_tasks > 0, InvalidConfig, "`max_tasks` must be at least 1");
         self.budget.validate().map_err(|error| error.at("`budget`"))?;
         self.task_budget.validate().map_err(|error| error.at("`task_budget`"))?;
+        ensure!(
+            self.accounts.len() <= limits::ACCOUNTS,
+            LimitExceeded,
+            "`accounts`: the limit is {}",
+            limits::ACCOUNTS
+        );
+        for (account, budget) in &self.accounts {
+            budget.validate().map_err(|error| error.at(format_args!("account {account:.64?}")))?;
+        }
         let in_money = [
+            ("an account's `cost`", self.accounts.values().any(|budget| budget.cost.is_some())),
             ("`budget.cost`", self.budget.cost.is_some()),
             ("`task_budget.cost`", self.task_budget.cost.is_some()),
         ];
@@ -118,6 +135,12 @@ impl Config {
             .money_goal()
             .map_or(Ok(()), |field| self.require_prices(&alloc::format!("`routing.{field}`")))?;
         in_money.into_iter().filter(|(_, set)| *set).try_for_each(|(field, _)| self.require_prices(field))
+    }
+
+    /// The budget of an account or, for `None`, of the colony.
+    pub(crate) fn budget_of(&self, account: Option<&str>) -> Option<&Budget> {
+        let Some(account) = account else { return Some(&self.budget) };
+        self.accounts.get(account).or_else(|| self.accounts.get(ANY_ACCOUNT))
     }
 
     /// A cap or goal in money means nothing while a model could run for free.

@@ -54,6 +54,8 @@ pub struct Task {
     pub temperature: Option<f64>,
     /// Caps that replace the colony's `task_budget`, one by one.
     pub budget: TaskBudget,
+    /// Which of the colony's `accounts` pays for it, beside the colony's own `budget`.
+    pub account: Option<Text>,
     /// Makes the task resumable: its text and replies are saved under this key until it is released,
     /// and submitting it again goes on where it stopped.
     pub key: Option<Text>,

@@ -62,6 +62,7 @@ impl Task {
             ("`type`", "bytes", length(&self.task_type), limits::NAME_BYTES),
             ("`species`", "bytes", length(&self.species), limits::NAME_BYTES),
             ("`conversation`", "bytes", length(&self.conversation), limits::NAME_BYTES),
+            ("`account`", "bytes", length(&self.account), limits::NAME_BYTES),
             ("`key`", "bytes", length(&self.key), limits::NAME_BYTES),
             ("a tool's name", "bytes", longest_tool_name, limits::NAME_BYTES),
             ("the task", "bytes", self.bytes() + length(&self.expected), limits::TASK_BYTES),

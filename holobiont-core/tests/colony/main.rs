@@ -1,5 +1,6 @@
 //! The colony, driven through its public interface by scripted models on a virtual clock.
 
+mod accounts;
 mod budgets;
 mod chaos;
 mod experience;

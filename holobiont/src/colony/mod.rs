@@ -73,6 +73,17 @@ impl Colony {
         self.change(move |core, _| core.feedback(clock::now(), id, quality))
     }
 
+    /// [`feedback`](Self::feedback) that counts only if the task was `account`'s. Any other id is unknown to it.
+    pub fn feedback_from(
+        &self,
+        account: &str,
+        id: Id,
+        quality: f64,
+    ) -> impl Future<Output = Result<bool>> + use<> {
+        let account = Text::from(account);
+        self.change(move |core, _| core.feedback_from(clock::now(), &account, id, quality))
+    }
+
     /// Learns from outcomes that were recorded earlier. If one is refused, none is learned.
     pub fn warm_start(&self, outcomes: Vec<Recorded>) -> impl Future<Output = Result<()>> + use<> {
         self.change(move |core, _| core.warm_start(&outcomes))
