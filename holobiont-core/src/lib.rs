@@ -12,6 +12,8 @@
 //!
 //! [`knowledge`] has cards and memory, which stand alone.
 //!
+//! [`eval`] measures routing on recorded outcomes.
+//!
 //! Without the `alloc` feature the crate needs no allocator, and has [`pheromone`] and
 //! [`competition::FixedRouter`].
 
@@ -43,6 +45,8 @@ mod colony;
 mod config;
 #[cfg(feature = "alloc")]
 mod error;
+#[cfg(feature = "eval")]
+pub mod eval;
 #[cfg(feature = "alloc")]
 mod experience;
 #[cfg(feature = "alloc")]

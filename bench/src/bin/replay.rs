@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use clap::{Parser, ValueEnum};
+use clap::Parser;
 use holobiont::eval::outcomes::{self, Outcomes};
 use holobiont::eval::replay::{Policy, Replay, Scenario, shuffled};
 use serde::{Deserialize, Serialize};
@@ -66,9 +66,9 @@ impl Peers {
                 && (peer.seeds == cell.seeds || peer.policy.starts_with("vw_"))
         };
         for policy in Policy::peers() {
-            if !self.known.iter().filter(in_cell).any(|peer| peer.policy == name(policy)) {
+            if !self.known.iter().filter(in_cell).any(|peer| peer.policy == policy.name()) {
                 let regret = (replay.score(policy, cell.seeds)?.regret * 1e6).round() / 1e6;
-                let peer = Peer { policy: name(policy), regret, ..cell.clone() };
+                let peer = Peer { policy: policy.name().into(), regret, ..cell.clone() };
                 if let Some(file) = &mut self.file {
                     file.write_all((serde_json::to_string(&peer)? + "\n").as_bytes())?;
                 }
@@ -78,10 +78,6 @@ impl Peers {
         let best = self.known.iter().filter(in_cell).min_by(|a, b| a.regret.total_cmp(&b.regret));
         best.cloned().context("there are no peers")
     }
-}
-
-fn name(value: impl ValueEnum) -> String {
-    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 
 fn part(whole: &Outcomes, seed: u64) -> Outcomes {
@@ -126,7 +122,7 @@ fn main() -> Result<()> {
     let (sets, mut peers) = (sets(&args)?, Peers::open(args.peers.as_deref())?);
     let mechanisms = serde_json::from_str(args.mechanisms.as_deref().unwrap_or("{}"))?;
     for &scenario in &args.scenario {
-        println!("\n{}, {} seeds\n", name(scenario), args.seeds);
+        println!("\n{}, {} seeds\n", scenario.name(), args.seeds);
         println!(
             "| set | cost weight | regret | best peer | its regret | ratio |\n|---|--:|--:|---|--:|--:|"
         );

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use clap::ValueEnum;
 use holobiont::eval::outcomes::{self, Outcomes};
 use holobiont::eval::replay::{Policy, Replay, Scenario, shuffled};
 use holobiont_core::Result;
@@ -86,7 +85,7 @@ fn every_scenario_is_a_different_test() {
     let data = three_arms("scenarios.csv");
     let regret =
         |&scenario| Replay::new(&data, scenario, 0.0).unwrap().score(Policy::EgreedyType, 1).unwrap().regret;
-    let regrets: Vec<_> = Scenario::value_variants().iter().map(regret).collect();
+    let regrets: Vec<_> = Scenario::ALL.iter().map(regret).collect();
     assert!(regrets[1..].iter().all(|&other| other != regrets[0]), "{regrets:?}");
     assert!(regrets[1] > 2.0 * regrets[0], "drift must hurt a policy that never forgets: {regrets:?}");
 }
@@ -96,7 +95,7 @@ fn no_policy_chooses_an_arm_that_has_no_outcome() {
     let mut data = three_arms("missing.csv");
     data.tasks.iter_mut().enumerate().for_each(|(at, task)| drop(task.outcomes.remove(at % 3)));
     let replay = Replay::new(&data, Scenario::Drift, 0.3).unwrap();
-    for &policy in Policy::value_variants() {
+    for &policy in Policy::ALL {
         assert!(replay.score(policy, 1).unwrap().regret > -1e-9, "{policy:?}");
     }
 }

@@ -8,15 +8,13 @@
 //!   or else by type and text;
 //! - columns such as `small.quality` and `small.cost`.
 
-mod table;
-
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
+pub use holobiont_core::eval::{Outcome, Outcomes, Task};
 use holobiont_core::{Code, Error, Result, Text, limits};
 use serde_json::Value;
 
-pub use self::table::{Outcome, Outcomes, Task};
 use crate::input::{self, Row};
 
 const MAX_ARMS: usize = 4096;
@@ -30,8 +28,8 @@ pub fn read(path: &Path) -> Result<Outcomes> {
         reader.add(&row)?;
     }
     let mut outcomes = reader.outcomes;
-    outcomes.tasks.retain(|task| !task.outcomes.is_empty());
-    if outcomes.tasks.is_empty() {
+    outcomes.tasks.retain(|task| !task.outcomes.is_empty() || !task.unscored.is_empty());
+    if outcomes.tasks.iter().all(|task| task.outcomes.is_empty()) {
         return Err(Error::new(Code::InvalidValue, "no outcome has a quality").at(path.display()));
     }
     Ok(outcomes)
@@ -51,7 +49,9 @@ impl Reader {
         if let Some(nested) = row.parse::<BTreeMap<String, Option<BTreeMap<String, Value>>>>("outcomes")? {
             let task = self.task(row)?;
             for (arm, fields) in nested {
-                self.record(row, task, &arm, nested_outcome(row, &arm, &fields.unwrap_or_default())?)?;
+                if let Some(fields) = fields.filter(|fields| !fields.is_empty()) {
+                    self.record(row, task, &arm, nested_outcome(row, &arm, &fields)?)?;
+                }
             }
             return Ok(());
         }
@@ -65,7 +65,10 @@ impl Reader {
         }
         let task = self.task(row)?;
         for prefix in prefixes {
-            self.record(row, task, prefix.trim_end_matches(SEPARATORS), flat_outcome(row, prefix)?)?;
+            let outcome = flat_outcome(row, prefix)?;
+            if outcome.is_some() || row.number(&format!("{prefix}cost"))?.is_some() {
+                self.record(row, task, prefix.trim_end_matches(SEPARATORS), outcome)?;
+            }
         }
         Ok(())
     }
@@ -110,14 +113,25 @@ impl Reader {
             task_type: self.task_type(row)?,
             text: row.text_or_json("text")?.unwrap_or_default().into(),
             embedding,
-            outcomes: Vec::new(),
+            ..Task::default()
         };
         self.outcomes.tasks.push(task);
         Ok(self.outcomes.tasks.len() - 1)
     }
 
+    /// With no `outcome`, the arm ran and got no score.
     fn record(&mut self, row: &Row, task: usize, name: &str, outcome: Option<Outcome>) -> Result<()> {
-        let Some(outcome) = outcome else { return Ok(()) };
+        let arm = intern(row, name, &mut self.arms, &mut self.outcomes.arms)?;
+        if arm >= MAX_ARMS {
+            return Err(row.error(format_args!("too many arms: the limit is {MAX_ARMS}")));
+        }
+        let Task { id, outcomes, unscored, .. } = &mut self.outcomes.tasks[task];
+        let place = outcomes.binary_search_by_key(&arm, |(arm, _)| *arm);
+        unscored.retain(|&other| other != arm);
+        let Some(outcome) = outcome else {
+            unscored.extend(place.is_err().then_some(arm));
+            return Ok(());
+        };
         let Outcome { quality, cost, .. } = outcome;
         if !(0.0..=1.0).contains(&quality) {
             return Err(row.error(format_args!("the quality of {name:?} must be from 0 to 1, not {quality}")));
@@ -127,12 +141,10 @@ impl Reader {
                 row.error(format_args!("the cost of {name:?} must be from 0 to {MAX_COST:e}, not {cost:?}"))
             );
         }
-        let arm = intern(row, name, &mut self.arms, &mut self.outcomes.arms)?;
-        if arm >= MAX_ARMS {
-            return Err(row.error(format_args!("too many arms: the limit is {MAX_ARMS}")));
+        if outcome.tokens.is_some_and(|tokens| !(0.0..=MAX_COST).contains(&tokens)) {
+            return Err(row.error(format_args!("the tokens of {name:?} must be from 0 to {MAX_COST:e}")));
         }
-        let Task { id, outcomes, .. } = &mut self.outcomes.tasks[task];
-        let Err(at) = outcomes.binary_search_by_key(&arm, |(arm, _)| *arm) else {
+        let Err(at) = place else {
             return Err(row.error(format_args!("task {id:?} already has an outcome of {name:?}")));
         };
         outcomes.insert(at, (arm, outcome));
@@ -169,7 +181,13 @@ fn quality_prefix(column: &str) -> Option<&str> {
 fn flat_outcome(row: &Row, prefix: &str) -> Result<Option<Outcome>> {
     let Some(quality) = row.number(&format!("{prefix}quality"))? else { return Ok(None) };
     let answer = row.text_or_json(&format!("{prefix}answer"))?.map(Text::from);
-    Ok(Some(Outcome { quality, cost: row.number(&format!("{prefix}cost"))?, answer }))
+    let number = |name: &str| row.number(&format!("{prefix}{name}"));
+    Ok(Some(Outcome { quality, cost: number("cost")?, tokens: tokens(number)?, answer }))
+}
+
+fn tokens(number: impl Fn(&str) -> Result<Option<f64>>) -> Result<Option<f64>> {
+    let both = number("input_tokens")?.zip(number("output_tokens")?);
+    Ok(number("tokens")?.or(both.map(|(input, output)| input + output)))
 }
 
 fn nested_outcome(row: &Row, arm: &str, fields: &BTreeMap<String, Value>) -> Result<Option<Outcome>> {
@@ -185,11 +203,12 @@ fn nested_outcome(row: &Row, arm: &str, fields: &BTreeMap<String, Value>) -> Res
         };
         number.map(Some).ok_or_else(refuse)
     };
-    if !fields.is_empty() && field("quality").is_none() {
+    if field("quality").is_none() {
         return Err(row.error(format_args!("the outcome of {arm:?} has no `quality`")));
     }
     let Some(quality) = number("quality")? else { return Ok(None) };
     let answer = field("answer").filter(|answer| !answer.is_null());
     let answer = answer.map(|answer| answer.as_str().map_or_else(|| answer.to_string().into(), Text::from));
-    Ok(Some(Outcome { quality, cost: number("cost")?, answer: answer.filter(|answer| !answer.is_empty()) }))
+    let answer = answer.filter(|answer| !answer.is_empty());
+    Ok(Some(Outcome { quality, cost: number("cost")?, tokens: tokens(number)?, answer }))
 }

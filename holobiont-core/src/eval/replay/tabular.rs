@@ -1,12 +1,15 @@
 //! Baselines that keep a count and a sum for each arm.
 
-use std::collections::HashSet;
+use alloc::collections::BTreeSet;
+use alloc::vec;
+use alloc::vec::Vec;
 
-use holobiont_core::{Result, Rng};
+use libm::{log, sqrt};
 
 use super::Replay;
 use super::player::{Player, Turn};
 use super::world::Payoff;
+use crate::{Result, Rng};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Rule {
@@ -30,7 +33,7 @@ pub(super) struct Tabular<'a> {
     by_type: bool,
     tables: Vec<Vec<Entry>>,
     /// The tasks whose arm was drawn from equally strong trails.
-    tied: HashSet<usize>,
+    tied: BTreeSet<usize>,
 }
 
 impl<'a> Tabular<'a> {
@@ -38,7 +41,7 @@ impl<'a> Tabular<'a> {
         let sum = if matches!(rule, Rule::StrongestTrail | Rule::Roulette) { 0.1 } else { 0.0 };
         let table = vec![Entry { count: 0.0, sum }; replay.data.arms.len()];
         let tables = vec![table; if by_type { replay.data.types.len() } else { 1 }];
-        Self { replay, rule, by_type, tables, tied: HashSet::new() }
+        Self { replay, rule, by_type, tables, tied: BTreeSet::new() }
     }
 
     fn table_of(&self, task: usize) -> usize {
@@ -51,7 +54,7 @@ impl Player for Tabular<'_> {
         let table = &self.tables[self.table_of(turn.task)];
         let optimistic = |arm: usize, spread: f64| match table[arm] {
             Entry { count: 0.0, .. } => f64::INFINITY,
-            Entry { count, sum } => sum / count + (spread / count).sqrt(),
+            Entry { count, sum } => sum / count + sqrt(spread / count),
         };
         Ok(match self.rule {
             Rule::EpsilonGreedy if turn.arms().all(|arm| table[arm].count > 0.0) && rng.unit() < 0.1 => {
@@ -59,7 +62,7 @@ impl Player for Tabular<'_> {
             }
             Rule::EpsilonGreedy => turn.best(rng, |arm, _| optimistic(arm, 0.0)),
             Rule::Ucb1 => {
-                let spread = 2.0 * table.iter().map(|entry| entry.count).sum::<f64>().max(1.0).ln();
+                let spread = 2.0 * log(table.iter().map(|entry| entry.count).sum::<f64>().max(1.0));
                 turn.best(rng, |arm, _| optimistic(arm, spread))
             }
             Rule::Thompson { .. } => turn.best(rng, |arm, rng| {
@@ -75,7 +78,7 @@ impl Player for Tabular<'_> {
             }
             // The first of exponential clocks to ring is drawn in proportion to its rate.
             Rule::Roulette => {
-                turn.best(rng, |arm, rng| table[arm].sum / (f64::EPSILON - (1.0 - rng.unit()).ln()))
+                turn.best(rng, |arm, rng| table[arm].sum / (f64::EPSILON - log(1.0 - rng.unit())))
             }
         })
     }
@@ -107,10 +110,11 @@ fn gamma(shape: f64, rng: &mut Rng) -> f64 {
         if radius >= 1.0 || radius == 0.0 {
             continue;
         }
-        let normal = x * (-2.0 * radius.ln() / radius).sqrt();
-        let (v, u) = ((1.0 + normal / (9.0 * d).sqrt()).powi(3), rng.unit());
-        let squeezed = u < 1.0 - 0.0331 * normal.powi(4);
-        if v > 0.0 && (squeezed || u.ln() < 0.5 * normal * normal + d * (1.0 - v + v.ln())) {
+        let normal = x * sqrt(-2.0 * log(radius) / radius);
+        let (root, square) = (1.0 + normal / sqrt(9.0 * d), normal * normal);
+        let (v, u) = (root * root * root, rng.unit());
+        let squeezed = u < 1.0 - 0.0331 * square * square;
+        if v > 0.0 && (squeezed || log(u) < 0.5 * square + d * (1.0 - v + log(v))) {
             return d * v;
         }
     }

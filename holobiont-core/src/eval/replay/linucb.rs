@@ -1,11 +1,14 @@
 //! LinUCB: a ridge regression for each arm on a constant, the type and hashed words.
 
-use holobiont_core::{Code, Error, Result, Rng};
+use alloc::format;
+use alloc::vec;
+use alloc::vec::Vec;
 
 use super::Replay;
 use super::player::{Player, Turn};
 use super::world::Payoff;
-use crate::eval::outcomes::Task;
+use crate::eval::Task;
+use crate::{Code, Error, Result, Rng};
 
 const BUCKETS: usize = 32;
 const WORDS: usize = 32;
@@ -25,10 +28,9 @@ pub(super) fn features(task: &Task, types: usize) -> Features {
     }
     let mut buckets = [0.0; BUCKETS];
     for word in &words {
-        let mut crc = flate2::Crc::new();
-        crc.update(word.as_bytes());
-        let sign = if crc.sum() >> 31 == 1 { 1.0 } else { -1.0 };
-        buckets[crc.sum() as usize % BUCKETS] += sign / (words.len() as f64).sqrt();
+        let hash = crc32fast::hash(word.as_bytes());
+        let sign = if hash >> 31 == 1 { 1.0 } else { -1.0 };
+        buckets[hash as usize % BUCKETS] += sign / libm::sqrt(words.len() as f64);
     }
     let words = (1 + types..).zip(buckets).filter(|&(_, value)| value != 0.0);
     [(0, 1.0), (1 + task.task_type, 1.0)].into_iter().chain(words).collect()
@@ -84,7 +86,7 @@ impl Player for LinUcb<'_> {
                 value * (2.0 * dot(&features[..before], row) + value * row[at])
             };
             let variance: f64 = features.iter().enumerate().map(term).sum();
-            dot(features, weights) + self.alpha * variance.max(0.0).sqrt()
+            dot(features, weights) + self.alpha * libm::sqrt(variance.max(0.0))
         }))
     }
 

@@ -1,65 +1,64 @@
 //! The policies that can be replayed.
 
-use std::collections::HashMap;
-
-use clap::ValueEnum;
-use holobiont_core::competition::{Arm, Query, Router, Routing};
-use holobiont_core::{Id, Result, Rng};
+use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
+use alloc::vec;
+use alloc::vec::Vec;
 
 use super::Replay;
 use super::linucb::LinUcb;
 use super::tabular::{Rule, Tabular};
 use super::world::{Payoff, World};
+use crate::competition::{Arm, Query, Router, Routing};
+use crate::{Id, Result, Rng};
 
-/// A policy to replay. A `_global` one keeps one table for all tasks, a `_type` one a table for each type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-#[value(rename_all = "snake_case")]
-pub enum Policy {
-    /// Holobiont's default.
-    Adaptive,
-    /// Holobiont's router under the paper's rule.
-    Paper,
-    /// Any arm.
-    Random,
-    /// In hindsight, the best arm for the file.
-    BestSingle,
-    /// In hindsight, the best arm for each task.
-    Oracle,
-    /// The strongest of the paper's trails, fed with the reward.
-    PaperArgmax,
-    /// The same trails, drawn in proportion.
-    PaperRoulette,
-    /// ε-greedy, ε = 0.1.
-    EgreedyGlobal,
-    /// ε-greedy, ε = 0.1.
-    EgreedyType,
-    /// UCB1.
-    Ucb1Global,
-    /// UCB1.
-    Ucb1Type,
-    /// Beta Thompson sampling.
-    ThompsonGlobal,
-    /// Beta Thompson sampling.
-    ThompsonType,
-    /// Thompson sampling, discounted by 0.998 a step.
-    ThompsonDiscGlobal,
-    /// Thompson sampling, discounted by 0.998 a step.
-    ThompsonDiscType,
-    /// LinUCB on the type and 32 buckets of words, α = 1.
-    #[value(name = "linucb_1.0")]
-    Linucb,
-    /// The same, α = 0.25.
-    #[value(name = "linucb_0.25")]
-    LinucbGreedier,
-    /// LinUCB on the type alone, α = 1.
-    #[value(name = "linucb_notext_1.0")]
-    LinucbNoText,
+named! {
+    /// A policy to replay. A `_global` one keeps one table for all tasks, a `_type` one a table for each type.
+    #[cfg_attr(feature = "schema", schemars(rename = "ReplayPolicy"))]
+    Policy, "policy" {
+        /// Holobiont's default.
+        Adaptive = "adaptive",
+        /// Holobiont's router under the paper's rule.
+        Paper = "paper",
+        /// Any arm.
+        Random = "random",
+        /// In hindsight, the best arm for the file.
+        BestSingle = "best_single",
+        /// In hindsight, the best arm for each task.
+        Oracle = "oracle",
+        /// The strongest of the paper's trails, fed with the reward.
+        PaperArgmax = "paper_argmax",
+        /// The same trails, drawn in proportion.
+        PaperRoulette = "paper_roulette",
+        /// ε-greedy, ε = 0.1.
+        EgreedyGlobal = "egreedy_global",
+        /// ε-greedy, ε = 0.1.
+        EgreedyType = "egreedy_type",
+        /// UCB1.
+        Ucb1Global = "ucb1_global",
+        /// UCB1.
+        Ucb1Type = "ucb1_type",
+        /// Beta Thompson sampling.
+        ThompsonGlobal = "thompson_global",
+        /// Beta Thompson sampling.
+        ThompsonType = "thompson_type",
+        /// Thompson sampling, discounted by 0.998 a step.
+        ThompsonDiscGlobal = "thompson_disc_global",
+        /// Thompson sampling, discounted by 0.998 a step.
+        ThompsonDiscType = "thompson_disc_type",
+        /// LinUCB on the type and 32 buckets of words, α = 1.
+        Linucb = "linucb_1.0",
+        /// The same, α = 0.25.
+        LinucbGreedier = "linucb_0.25",
+        /// LinUCB on the type alone, α = 1.
+        LinucbNoText = "linucb_notext_1.0",
+    }
 }
 
 impl Policy {
     /// The usual bandit algorithms: those that a user might take off the shelf instead.
     pub fn peers() -> impl Iterator<Item = Self> {
-        Self::value_variants().iter().copied().skip_while(|&policy| policy != Self::EgreedyGlobal)
+        Self::ALL.iter().copied().skip_while(|&policy| policy != Self::EgreedyGlobal)
     }
 
     pub(super) fn player<'a>(self, replay: &'a Replay<'a>, seed: u64) -> Result<Box<dyn Player + 'a>> {
@@ -136,16 +135,16 @@ impl Player for Fixed {
 }
 
 /// Plays through the router's public `choose` and `feedback`.
-struct Routed<'a> {
+pub(super) struct Routed<'a> {
     replay: &'a Replay<'a>,
     router: Router,
-    positions: HashMap<&'a str, usize>,
+    positions: BTreeMap<&'a str, usize>,
     eligible: Vec<bool>,
     ids: Vec<Option<Id>>,
 }
 
 impl<'a> Routed<'a> {
-    fn new(replay: &'a Replay<'a>, routing: Routing, seed: u64) -> Result<Self> {
+    pub fn new(replay: &'a Replay<'a>, routing: Routing, seed: u64) -> Result<Self> {
         let names = replay.data.arms.iter().map(|name| &**name);
         Ok(Self {
             replay,
@@ -154,6 +153,13 @@ impl<'a> Routed<'a> {
             eligible: vec![false; replay.data.arms.len()],
             ids: vec![None; replay.data.tasks.len()],
         })
+    }
+
+    /// Learns every arm's outcome on these tasks, as from a file given to a warm start.
+    pub fn warm_start(&mut self, tasks: &[usize]) -> Result<()> {
+        let data = self.replay.data;
+        let recorded = |&task: &usize| data.recorded_of(&data.tasks[task]).collect::<Vec<_>>();
+        tasks.iter().try_for_each(|task| self.router.warm_start(&recorded(task)))
     }
 }
 

@@ -3,29 +3,32 @@
 //! A policy starts cold and makes one pass over the shuffled tasks. For each it sees the type and the
 //! text, picks one of the arms that were recorded on it, and then sees that arm's outcome only.
 
-mod command;
 mod linucb;
 mod player;
 mod tabular;
 mod world;
 
-use std::cell::OnceCell;
-use std::collections::VecDeque;
+use alloc::collections::VecDeque;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::cell::OnceCell;
 
-use holobiont_core::competition::{Goal, Routing};
-use holobiont_core::{Code, Error, Result, Rng};
 use serde::{Deserialize, Serialize};
 
-pub use self::command::{Args, run};
 pub use self::player::Policy;
-use self::player::Turn;
+use self::player::{Player, Routed, Turn};
 use self::world::{Payoff, World};
 pub use self::world::{Scenario, shuffled};
-use super::outcomes::Outcomes;
+use super::Outcomes;
+use crate::competition::{Goal, Routing};
+use crate::{Code, Error, Result, Rng};
 
 const SHORT_TASKS: usize = 200;
 const DELAY: usize = 100;
 const SPARSE_EVERY: usize = 10;
+
+type Chose<'a> = &'a mut dyn FnMut(usize, usize);
 
 /// A policy's means for a task, over all seeds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -67,7 +70,8 @@ impl<'a> Replay<'a> {
             ));
         }
         let costs = data.mean_costs();
-        if let Some(arm) = costs.iter().position(Option::is_none).filter(|_| cost_weight > 0.0) {
+        let mut scored = data.tasks.iter().flat_map(|task| &task.outcomes).map(|&(arm, _)| arm);
+        if let Some(arm) = scored.find(|&arm| cost_weight > 0.0 && costs[arm].is_none()) {
             return refuse(format!(
                 "{:?} has no recorded cost, so the cost weight must be 0",
                 data.arms[arm]
@@ -85,10 +89,10 @@ impl<'a> Replay<'a> {
         let passes = (0..seeds).map(|seed| self.pass(policy, seed)).collect::<Result<Vec<_>>>()?;
         let mean = |of: &dyn Fn(&Score) -> f64| passes.iter().map(of).sum::<f64>() / seeds.max(1) as f64;
         let regret = mean(&|pass| pass.regret);
-        let variance = mean(&|pass| (pass.regret - regret).powi(2));
+        let variance = mean(&|pass| (pass.regret - regret) * (pass.regret - regret));
         Ok(Score {
             regret,
-            regret_error: (seeds > 1).then(|| (variance / (seeds - 1) as f64).sqrt()),
+            regret_error: (seeds > 1).then(|| libm::sqrt(variance / (seeds - 1) as f64)),
             reward: mean(&|pass| pass.reward),
             quality: mean(&|pass| pass.quality),
             cost: mean(&|pass| pass.cost),
@@ -97,12 +101,29 @@ impl<'a> Replay<'a> {
 
     fn pass(&self, policy: Policy, seed: u64) -> Result<Score> {
         let mut order = shuffled(self.data.tasks.len(), seed);
+        order.retain(|&task| !self.data.tasks[task].outcomes.is_empty());
         if self.scenario == Scenario::Short {
             order.truncate(SHORT_TASKS);
         }
+        self.play(&mut *policy.player(self, seed)?, &order, seed, &mut |_, _| ())
+    }
+
+    /// Serves the tasks in `order` to `policy`, from cold, and tells `chose` each task and its arm.
+    pub(super) fn cold(&self, policy: Policy, order: &[usize], seed: u64, chose: Chose<'_>) -> Result<()> {
+        self.play(&mut *policy.player(self, seed)?, order, seed, chose).map(drop)
+    }
+
+    /// The same for the default policy, once it has been given all outcomes of the `known` tasks.
+    pub(super) fn warm(&self, known: &[usize], order: &[usize], seed: u64, chose: Chose<'_>) -> Result<()> {
+        let mut player = Routed::new(self, self.routing.clone(), seed)?;
+        player.warm_start(known)?;
+        self.play(&mut player, order, seed, chose).map(drop)
+    }
+
+    fn play(&self, player: &mut dyn Player, order: &[usize], seed: u64, chose: Chose<'_>) -> Result<Score> {
         let (mut rng, mut tide) = (Rng::new(seed).fork(1), Rng::new(seed).fork(2));
         let delay = if self.scenario == Scenario::Delayed { DELAY } else { 0 };
-        let (mut player, mut waiting) = (policy.player(self, seed)?, VecDeque::new());
+        let mut waiting = VecDeque::new();
         let (mut score, share) = (Score::default(), 1.0 / order.len() as f64);
         for (position, &task) in order.iter().enumerate() {
             let changed = match self.scenario {
@@ -116,6 +137,7 @@ impl<'a> Replay<'a> {
             else {
                 return Err(Error::new(Code::Internal, "a policy chose an arm that has no outcome"));
             };
+            chose(task, arm);
             score.regret += share * (reference.reward - payoff.reward);
             score.reward += share * payoff.reward;
             score.quality += share * payoff.quality;

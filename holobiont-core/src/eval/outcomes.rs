@@ -1,5 +1,11 @@
-use holobiont_core::Text;
-use holobiont_core::competition::Recorded;
+//! The table of what each arm did on each task.
+
+use alloc::string::String;
+use alloc::vec;
+use alloc::vec::Vec;
+
+use crate::Text;
+use crate::competition::Recorded;
 
 /// What one arm did on one task.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -8,6 +14,8 @@ pub struct Outcome {
     pub quality: f64,
     /// What it cost, if that was recorded.
     pub cost: Option<f64>,
+    /// Its input and output tokens, if they were recorded.
+    pub tokens: Option<f64>,
     /// The answer, if that was recorded.
     pub answer: Option<Text>,
 }
@@ -25,6 +33,8 @@ pub struct Task {
     pub embedding: Option<Vec<f32>>,
     /// Each arm that ran it, by its position in [`Outcomes::arms`], in that order.
     pub outcomes: Vec<(usize, Outcome)>,
+    /// The arms that ran it and got no score, as when a call or a check failed.
+    pub unscored: Vec<usize>,
 }
 
 impl Task {
@@ -49,17 +59,17 @@ pub struct Outcomes {
 impl Outcomes {
     /// Every outcome, in the form that a warm start takes.
     pub fn recorded(&self) -> Vec<Recorded> {
-        let of_task = |task: &Task| {
-            let recorded = |(arm, outcome): &(usize, Outcome)| Recorded {
-                task_type: self.types[task.task_type].clone(),
-                text: task.text.clone(),
-                arm: self.arms[*arm].clone(),
-                quality: outcome.quality,
-                cost: outcome.cost,
-            };
-            task.outcomes.iter().map(recorded).collect::<Vec<_>>()
-        };
-        self.tasks.iter().flat_map(of_task).collect()
+        self.tasks.iter().flat_map(|task| self.recorded_of(task)).collect()
+    }
+
+    pub(super) fn recorded_of(&self, task: &Task) -> impl Iterator<Item = Recorded> {
+        task.outcomes.iter().map(|(arm, outcome)| Recorded {
+            task_type: self.types[task.task_type].clone(),
+            text: task.text.clone(),
+            arm: self.arms[*arm].clone(),
+            quality: outcome.quality,
+            cost: outcome.cost,
+        })
     }
 
     /// Each arm's mean cost, if any cost of it was recorded.

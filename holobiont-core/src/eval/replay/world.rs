@@ -1,33 +1,33 @@
 //! The outcomes that a replay serves, before and after its scenario's change.
 
-use clap::ValueEnum;
-use serde::{Deserialize, Serialize};
+use alloc::vec;
+use alloc::vec::Vec;
 
-use crate::eval::outcomes::Outcomes;
+use crate::eval::Outcomes;
 
-/// What happens during a pass over the tasks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum Scenario {
-    /// Every task once.
-    Full,
-    /// Half way, the best and the worst arm exchange quality and cost.
-    Drift,
-    /// The first 200 tasks.
-    Short,
-    /// Half way, the worst arm starts to do as well as the better of the best two on each task.
-    Improve,
-    /// The exchange of `drift`, on a share of tasks that grows from none to all.
-    Slow,
-    /// Feedback comes 100 tasks late.
-    Delayed,
-    /// One task in ten gets feedback.
-    Sparse,
+named! {
+    /// What happens during a pass over the tasks.
+    Scenario, "scenario" {
+        /// Every task once.
+        Full = "full",
+        /// Half way, the best and the worst arm exchange quality and cost.
+        Drift = "drift",
+        /// The first 200 tasks.
+        Short = "short",
+        /// Half way, the worst arm starts to do as well as the better of the best two on each task.
+        Improve = "improve",
+        /// The exchange of `drift`, on a share of tasks that grows from none to all.
+        Slow = "slow",
+        /// Feedback comes 100 tasks late.
+        Delayed = "delayed",
+        /// One task in ten gets feedback.
+        Sparse = "sparse",
+    }
 }
 
 /// One arm's outcome on one task.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Payoff {
+pub(in crate::eval) struct Payoff {
     pub quality: f64,
     pub cost: f64,
     pub reward: f64,

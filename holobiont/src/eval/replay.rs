@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use comfy_table::{CellAlignment, Table, presets};
+pub use holobiont_core::eval::{Policy, Replay, Scenario, Score, shuffled};
 use serde::Serialize;
 
-use super::{Policy, Replay, Scenario, Score};
 use crate::eval::outcomes::{self, Outcomes};
 
 /// Replays routing policies on recorded outcomes, without calling a model.
@@ -16,14 +16,14 @@ pub struct Args {
     /// Recorded outcomes: JSON Lines, JSON or CSV, gzipped or not.
     pub file: PathBuf,
     /// The policies to run, separated by commas.
-    #[arg(long, value_delimiter = ',', ignore_case = true)]
+    #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = policy())]
     #[arg(default_value = "adaptive,thompson_global,thompson_type,paper,random,best_single")]
     pub policy: Vec<Policy>,
     /// Runs every policy.
     #[arg(long, conflicts_with = "policy")]
     pub all: bool,
     /// What happens during a pass; several may be given, separated by commas.
-    #[arg(long, value_delimiter = ',', ignore_case = true, default_value = "full")]
+    #[arg(long, value_delimiter = ',', ignore_case = true, default_value = "full", value_parser = scenario())]
     pub scenario: Vec<Scenario>,
     /// How many shuffled passes to average.
     #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..=100_000))]
@@ -39,7 +39,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct Line {
     scenario: Scenario,
-    policy: String,
+    policy: Policy,
     #[serde(flatten)]
     score: Score,
 }
@@ -64,16 +64,21 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     Ok(writeln!(io::stdout(), "{text}")?)
 }
 
-fn name(value: impl ValueEnum) -> String {
-    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+/// Reads a policy's name, and lists them all in the help.
+pub fn policy() -> impl TypedValueParser<Value = Policy> {
+    PossibleValuesParser::new(Policy::ALL.iter().map(|policy| policy.name())).try_map(|name| name.parse())
+}
+
+fn scenario() -> impl TypedValueParser<Value = Scenario> {
+    PossibleValuesParser::new(Scenario::ALL.iter().map(|value| value.name())).try_map(|name| name.parse())
 }
 
 fn report(args: &Args, data: &Outcomes) -> holobiont_core::Result<Report> {
     let mut results = Vec::new();
     for &scenario in &args.scenario {
         let replay = Replay::new(data, scenario, args.cost_weight)?;
-        for &policy in if args.all { Policy::value_variants() } else { &args.policy } {
-            results.push(Line { scenario, policy: name(policy), score: replay.score(policy, args.seeds)? });
+        for &policy in if args.all { Policy::ALL } else { &args.policy } {
+            results.push(Line { scenario, policy, score: replay.score(policy, args.seeds)? });
         }
     }
     Ok(Report {
@@ -95,8 +100,8 @@ fn table(report: &Report) -> String {
     table.load_style(presets::NOTHING).set_header(["scenario", "policy", "regret", "±", "quality", "cost"]);
     for Line { scenario, policy, score } in results {
         table.add_row([
-            name(*scenario),
-            policy.clone(),
+            scenario.name().to_owned(),
+            policy.name().to_owned(),
             format!("{:.4}", score.regret),
             score.regret_error.map_or_else(String::new, |error| format!("{error:.4}")),
             format!("{:.4}", score.quality),
