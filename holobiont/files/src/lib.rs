@@ -7,6 +7,7 @@
 mod delimited;
 mod json;
 mod names;
+pub mod outcomes;
 mod row;
 mod tasks;
 mod text;

@@ -1,4 +1,4 @@
 //! Measures Holobiont on recorded data, without calling a model.
 
-pub mod outcomes;
+pub use holobiont_files::outcomes;
 pub mod replay;

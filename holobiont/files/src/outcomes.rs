@@ -9,28 +9,45 @@
 //! - columns such as `small.quality` and `small.cost`.
 
 use std::collections::{BTreeMap, HashMap};
+use std::fmt::Display;
 use std::path::Path;
 
 pub use holobiont_core::eval::{Outcome, Outcomes, Task};
 use holobiont_core::{Code, Error, Result, Text, limits};
 use serde_json::Value;
 
-use crate::input::{self, Row};
+use crate::{Row, Source};
 
 const MAX_ARMS: usize = 4096;
 const MAX_COST: f64 = 1e15;
+const HEADER: [&str; 7] = ["outcomes", "quality", "arm", "model", "id", "type", "text"];
 const SEPARATORS: [char; 5] = ['.', '_', ' ', ':', '-'];
 
 /// Reads a file of outcomes. An arm may be missing from any task. Errors name the line.
 pub fn read(path: &Path) -> Result<Outcomes> {
+    gather(&crate::rows(path, &HEADER)?, path.display())
+}
+
+/// Reads the same rows from JSON that a program gave. Errors call it `name`.
+pub fn parse(name: &str, json: &str) -> Result<Outcomes> {
+    gather(&crate::json::rows(&Source::new(name.into(), "json", json), &HEADER)?, name)
+}
+
+/// Whether a table has outcomes, and not only tasks.
+pub fn are_in(path: &Path) -> Result<bool> {
+    let tells = |name: &str| {
+        ["outcomes", "quality"].contains(&&*folded(name)) || quality_prefix(name.trim()).is_some()
+    };
+    Ok(crate::rows(path, &HEADER)?.iter().any(|row| row.names().any(tells)))
+}
+
+fn gather(rows: &[Row], source: impl Display) -> Result<Outcomes> {
     let mut reader = Reader::default();
-    for row in input::rows(path, &["outcomes", "quality", "arm", "model", "id", "type", "text"])? {
-        reader.add(&row)?;
-    }
+    rows.iter().try_for_each(|row| reader.add(row))?;
     let mut outcomes = reader.outcomes;
     outcomes.tasks.retain(|task| !task.outcomes.is_empty() || !task.unscored.is_empty());
     if outcomes.tasks.iter().all(|task| task.outcomes.is_empty()) {
-        return Err(Error::new(Code::InvalidValue, "no outcome has a quality").at(path.display()));
+        return Err(Error::new(Code::InvalidValue, "no outcome has a quality").at(source));
     }
     Ok(outcomes)
 }
