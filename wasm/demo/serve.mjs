@@ -14,7 +14,7 @@ if (!existsSync(here("../dist/holobiont.js"))) {
 }
 
 const options = {
-  entryPoints: ["index.html", "icon.svg", "style.css", "src/main.ts"].map(here),
+  entryPoints: ["index.html", "../../holobiont/web/icon.svg", "style.css", "src/main.ts"].map(here),
   entryNames: "[name]",
   outdir: values.out ?? here("site"),
   bundle: true,

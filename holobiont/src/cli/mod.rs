@@ -10,6 +10,7 @@ mod options;
 mod run;
 mod state;
 mod terminal;
+mod viz;
 mod watch;
 
 use std::process::ExitCode;
@@ -37,6 +38,7 @@ With no config, two small models run on this machine and nothing is spent.";
 enum Command {
     Ask(ask::Args),
     Run(run::Args),
+    Viz(viz::Args),
     Chat(chat::Args),
     Config(config::Args),
     Feedback(state::FeedbackArgs),
@@ -68,6 +70,7 @@ fn dispatch(command: Command) -> Result<()> {
     match command {
         Command::Ask(args) => block_on(ask::run(args)),
         Command::Run(args) => block_on(run::run(args)),
+        Command::Viz(args) => viz::run(&args),
         Command::Chat(args) => block_on(chat::run(args)),
         Command::Config(args) => config::run(args),
         Command::Feedback(args) => state::feedback(&args),

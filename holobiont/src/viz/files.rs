@@ -6,6 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::Exchange;
 
+/// The file with a line for each task.
+pub const ANSWERS: &str = "answers.jsonl";
+/// The file of events.
+pub const TRACE: &str = "trace.jsonl";
+/// Where the report goes by default.
+pub const REPORT: &str = "report.html";
 /// The file of [`Call`]s, in the order in which they ended.
 pub const CALLS: &str = "calls.jsonl";
 /// The file of [`Moment`]s.

@@ -1,7 +1,7 @@
 // One task's calls as they run: a row for each stage, with the calls that overlap side by side.
 
 import type { Reason, Request, Result } from "holobiont/wasm";
-import { html } from "../charts/dom.js";
+import { html } from "../../../holobiont/web/charts/dom.js";
 
 export interface Call {
   role: string;

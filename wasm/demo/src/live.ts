@@ -1,8 +1,8 @@
 // A second colony, on the visitor's endpoint. It calls nothing until a button is pressed.
 
 import { builtInSpecies, Colony, Model, type ModelFunction } from "holobiont/wasm";
-import { html } from "../charts/dom.js";
-import { heatMap } from "../charts/heatmap.js";
+import { html } from "../../../holobiont/web/charts/dom.js";
+import { heatMap } from "../../../holobiont/web/charts/heatmap.js";
 import { callsView, nameOf, TaskLog } from "./calls.js";
 import { completionsUrl, endpointModel } from "./endpoint.js";
 import { byId, messageOf, oncePerFrame, setAvailable, setText } from "./page.js";

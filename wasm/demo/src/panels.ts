@@ -1,8 +1,8 @@
 // Draws a replay: its trails, its running task, its scores and its queen.
 
-import { html, percent, withShare } from "../charts/dom.js";
-import { type Cell, heatMap } from "../charts/heatmap.js";
-import { lineChart, type Series, swatch } from "../charts/lines.js";
+import { html, percent, withShare } from "../../../holobiont/web/charts/dom.js";
+import { type Cell, heatMap } from "../../../holobiont/web/charts/heatmap.js";
+import { lineChart, type Series, swatch } from "../../../holobiont/web/charts/lines.js";
 import { callsView, nameOf } from "./calls.js";
 import { byId, setAvailable, setText } from "./page.js";
 import { TYPES } from "./recording.js";

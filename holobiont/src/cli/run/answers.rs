@@ -16,7 +16,7 @@ use super::Item;
 use super::folder::{replace, unwritable};
 use crate::cli::terminal;
 
-pub const FILE: &str = "answers.jsonl";
+pub const FILE: &str = holobiont::viz::files::ANSWERS;
 /// Takes the answers that no longer belong in that file.
 pub const SUPERSEDED: &str = "superseded.jsonl";
 

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use holobiont::viz::files::{CALLS, HISTORY};
+use holobiont::viz::files::{CALLS, HISTORY, REPORT};
 use serde::{Deserialize, Serialize};
 
 use super::answers::{self, Answers, Earlier};
@@ -106,6 +106,7 @@ impl Folder {
             trace::FILE,
             CALLS,
             HISTORY,
+            REPORT,
             answers::SUPERSEDED,
             answers::FILE,
         ]);

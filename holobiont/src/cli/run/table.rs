@@ -40,6 +40,7 @@ pub async fn print(answers: &Answers, colony: &Colony, folder: &Path) -> Result<
     lines.extend(status.frozen.then(|| "Frozen: nothing new is tried until --freeze=false.".to_owned()));
     lines.extend(report.against_baseline.map(|comparison| comparison.to_string()));
     lines.push(format!("Answers: {}", folder.join(super::answers::FILE).display()));
+    lines.push(format!("Report: holobiont viz {}", folder.display()));
     terminal::line(lines.join("\n"))
 }
 

@@ -16,7 +16,7 @@ use super::answers::append_to;
 use super::folder::{Folder, unwritable};
 use super::summary::species_id;
 
-pub const FILE: &str = "trace.jsonl";
+pub const FILE: &str = holobiont::viz::files::TRACE;
 const RESULT_ID: &str = "resultId";
 
 #[derive(Serialize)]

@@ -2,6 +2,7 @@
 
 mod callbacks;
 mod control;
+mod dashboard;
 mod judging;
 mod outages;
 mod spending;

@@ -6,6 +6,7 @@ use super::*;
 
 const CONFIG: &str = include_str!("../../../../docs/config.md");
 const COMMAND: &str = include_str!("../../../../docs/command.md");
+const REPORT: &str = include_str!("../../../../docs/report.md");
 const STATE: &str = include_str!("../../../../docs/state.md");
 
 /// Each fenced block's language and text.
@@ -19,7 +20,7 @@ fn the_manuals_examples_load_and_run() {
     let folder = std::path::Path::new(BINARY).parent().unwrap();
     let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
     let mut tried = 0;
-    for (language, text) in [COMMAND, CONFIG, STATE].into_iter().flat_map(blocks) {
+    for (language, text) in [COMMAND, CONFIG, REPORT, STATE].into_iter().flat_map(blocks) {
         match language {
             "csv" | "jsonl" => desk.write(&format!("tasks.{language}"), text),
             "toml" | "json" => {
@@ -60,6 +61,7 @@ fn every_help_has_an_example_and_the_manual_every_option() {
         "",
         "ask",
         "run",
+        "viz",
         "chat",
         "config",
         "config init",

@@ -7,11 +7,13 @@ mod chat;
 mod check;
 mod config;
 mod failures;
+mod live;
 mod manual;
 mod paper;
 mod resume;
 mod run;
 mod task_files;
+mod viz;
 
 use std::fs;
 use std::path::PathBuf;

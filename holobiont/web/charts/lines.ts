@@ -1,12 +1,16 @@
 // A line chart that takes the size of its box. Only the lines stretch: the labels are ordinary text.
 
-import { html, svg, withShare } from "./dom.js";
+import { html, svg, whole, withShare } from "./dom.js";
 
 export interface Series {
   /** One of three strokes, which differ in dash as well as in colour. */
-  stroke: 1 | 2 | 3;
-  /** One value for each step from the chart's `from`. */
-  values: number[];
+  stroke?: 1 | 2 | 3;
+  /** Or one of the colours that tell swarms apart. */
+  hue?: number;
+  /** With a name, its value is shown under the pointer. */
+  name?: string;
+  /** One for each of the chart's steps; `null` where it has none. */
+  values: (number | null)[];
 }
 
 export interface LineChart {
@@ -17,6 +21,8 @@ export interface LineChart {
   series: Series[];
   from: number;
   to: number;
+  /** The steps that have values. Left out, each one from `from` on. */
+  steps?: number[];
   /** Names a step, as in "task 40". */
   unit: string;
   /** The top of the scale, which starts at 0. Left out, a round number above the values. */
@@ -32,13 +38,17 @@ const LABEL_WIDTH = 0.45;
 
 export function lineChart(chart: LineChart): HTMLElement {
   const { series, from, to, format, marks = [] } = chart;
-  const top = chart.top ?? roundUp(Math.max(1, ...series.flatMap(({ values }) => values)));
+  const top = chart.top ?? roundUp(Math.max(0, ...series.flatMap(({ values }) => values.map(Number))) || 1);
   const across = (step: number): number => (step - from) / Math.max(to - from, 1);
-  const lines = series.toReversed().map(({ stroke, values }) => {
-    const points = values.map((value, at) =>
-      [SIZE * across(from + at), SIZE * (1 - value / top)].map(Math.round),
+  const lines = series.toReversed().map(({ stroke, hue, values }) => {
+    const points = values.flatMap((value, at) =>
+      value === null
+        ? []
+        : [[SIZE * across(chart.steps?.[at] ?? from + at), SIZE * (1 - value / top)].map(Math.round)],
     );
-    return svg("polyline", { class: `stroke-${stroke}`, points: points.join(" ") });
+    // A single point would draw nothing.
+    const drawn = points.length === 1 ? [...points, ...points] : points;
+    return svg("polyline", { class: stroke ? `stroke-${stroke}` : `hue-${hue}`, points: drawn.join(" ") });
   });
   const plot = html(
     "div",
@@ -57,9 +67,31 @@ export function lineChart(chart: LineChart): HTMLElement {
       }),
     svg("svg", { viewBox: `0 0 ${SIZE} ${SIZE}`, preserveAspectRatio: "none" }, ...lines),
   );
-  const ends = [from, to].map((step) => html("span", {}, `${chart.unit} ${step}`));
+  if (chart.steps) addProbe(plot, chart, chart.steps, across);
+  const ends = [from, to].map((step) => html("span", {}, `${chart.unit} ${whole(step)}`));
   const caption = html("figcaption", {}, chart.title);
   return html("figure", { class: "lines" }, caption, plot, html("div", { class: "ends" }, ...ends));
+}
+
+/** Shows the values at the step that is nearest to the pointer. */
+function addProbe(
+  plot: HTMLElement,
+  chart: LineChart,
+  steps: number[],
+  across: (step: number) => number,
+): void {
+  const probe = html("div", { class: "probe" });
+  plot.addEventListener("pointerleave", () => probe.remove());
+  plot.addEventListener("pointermove", ({ clientX }) => {
+    const { left, width } = plot.getBoundingClientRect();
+    const distances = steps.map((step) => Math.abs(left + width * across(step) - clientX));
+    const at = distances.indexOf(Math.min(...distances));
+    const lines = chart.series.flatMap(({ name = "", values: { [at]: value } }) =>
+      typeof value === "number" ? [html("div", {}, html("b", {}, chart.format(value)), ` ${name}`)] : [],
+    );
+    probe.replaceChildren(html("div", {}, `${chart.unit} ${whole(steps[at] ?? 0)}`, ...lines));
+    plot.append(withShare(probe, across(steps[at] ?? 0)));
+  });
 }
 
 /** A sample of a stroke, for a legend. */

@@ -26,3 +26,26 @@ export function withShare(element: HTMLElement, share: number): HTMLElement {
 export function percent(share: number): string {
   return `${Math.round(100 * share)}%`;
 }
+
+/** Gives the style sheet shares of the parent's box: from its left and bottom, and of its width and height. */
+export function place(
+  element: HTMLElement,
+  box: { x: number; y: number; w?: number; h?: number },
+): HTMLElement {
+  for (const [name, share] of Object.entries(box)) element.style.setProperty(`--${name}`, share.toFixed(5));
+  return element;
+}
+
+const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+
+export function whole(number: number): string {
+  return WHOLE.format(number);
+}
+
+/** A swarm's name, which may break into lines between its parts. */
+export function breakable(name: string): Child[] {
+  return name.split(/(?<=[:+/_])/).flatMap((part, at) => (at > 0 ? [html("wbr"), part] : [part]));
+}
+
+/** How many colours the classes `hue-0` and on have. Any other number is grey. */
+export const HUES = 8;
