@@ -11,6 +11,8 @@ export interface Cell {
   traffic?: number;
   /** Whether it is outlined, where the traffic should not decide. */
   leads?: boolean;
+  /** Whether too little is behind the value to colour it fully. */
+  isThin?: boolean;
 }
 
 export interface HeatMap {
@@ -36,7 +38,7 @@ export function heatMap({ label, columns, rows }: HeatMap): HTMLElement {
   return html("table", { class: "heat", "aria-label": label }, ...parts);
 }
 
-function draw({ value, note, traffic }: Cell, leads: boolean): HTMLElement {
+function draw({ value, note, traffic, isThin }: Cell, leads: boolean): HTMLElement {
   if (value === null && !traffic)
     return html("td", { class: "unknown" }, html("small", {}, note ?? "unknown"));
   const cell = html(
@@ -44,6 +46,7 @@ function draw({ value, note, traffic }: Cell, leads: boolean): HTMLElement {
     { class: leads ? "known leads" : "known" },
     html("b", {}, value === null ? "–" : percent(value)),
   );
+  cell.classList.toggle("thin", isThin === true);
   if (note) cell.append(" ", html("small", {}, note));
   if (traffic !== undefined) {
     const bar = html("span", { class: "traffic", role: "img", "aria-label": `${percent(traffic)} of tasks` });

@@ -25,8 +25,9 @@ export interface LineChart {
   steps?: number[];
   /** Names a step, as in "task 40". */
   unit: string;
-  /** The top of the scale, which starts at 0. Left out, a round number above the values. */
+  /** The top of the scale. Left out, a round number above the values. */
   top?: number;
+  bottom?: number;
   format(value: number): string;
   /** Steps at which something happened, in order. */
   marks?: { at: number; label: string }[];
@@ -37,14 +38,19 @@ const SIZE = 1000;
 const LABEL_WIDTH = 0.45;
 
 export function lineChart(chart: LineChart): HTMLElement {
-  const { series, from, to, format, marks = [] } = chart;
+  const { series, from, to, format, bottom = 0, marks = [] } = chart;
   const top = chart.top ?? roundUp(Math.max(0, ...series.flatMap(({ values }) => values.map(Number))) || 1);
   const across = (step: number): number => (step - from) / Math.max(to - from, 1);
   const lines = series.toReversed().map(({ stroke, hue, values }) => {
     const points = values.flatMap((value, at) =>
       value === null
         ? []
-        : [[SIZE * across(chart.steps?.[at] ?? from + at), SIZE * (1 - value / top)].map(Math.round)],
+        : [
+            [
+              SIZE * across(chart.steps?.[at] ?? from + at),
+              SIZE * (1 - (value - bottom) / (top - bottom)),
+            ].map(Math.round),
+          ],
     );
     // A single point would draw nothing.
     const drawn = points.length === 1 ? [...points, ...points] : points;
@@ -54,7 +60,10 @@ export function lineChart(chart: LineChart): HTMLElement {
     "div",
     { class: "plot", role: "img", "aria-label": chart.description },
     ...[0, 0.25, 0.5, 0.75, 1].map((share) =>
-      withShare(html("div", { class: "rule" }, html("span", {}, format(share * top))), share),
+      withShare(
+        html("div", { class: "rule" }, html("span", {}, format(bottom + share * (top - bottom)))),
+        share,
+      ),
     ),
     ...marks
       .filter(({ at }) => at >= from && at <= to)

@@ -60,14 +60,12 @@ export function scatter({ description, points, across, format }: Scatter): HTMLE
         h: toY(high) - toY(low),
       }),
     );
-  const dots = points
-    .toReversed()
-    .map(({ cost, quality, mark, hue, title, kind }) =>
-      place(html("span", { class: `point ${kind} hue-${hue}`, title }, mark), {
-        x: toX(cost),
-        y: toY(quality),
-      }),
-    );
+  const dots = points.toReversed().map(({ cost, quality, mark, hue, title, kind }) =>
+    place(html("span", { class: `point ${kind} hue-${hue}`, title }, mark), {
+      x: toX(cost),
+      y: toY(quality),
+    }),
+  );
   const plot = html(
     "div",
     { class: "plot", role: "img", "aria-label": description },

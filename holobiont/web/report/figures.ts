@@ -15,15 +15,6 @@ export function sum(tallies: Tally[]): Tally {
 export const qualityOf = ([, scored, quality]: Tally): number | null => (scored ? quality / scored : null);
 export const costOf = ([tasks, , , , cost]: Tally): number | null => (tasks ? cost / tasks : null);
 
-/** The 95% interval of the mean quality. Two more scores of 0 and two of 1 keep it wide for a few equal ones. */
-export function rangeOf([, scored, quality, squares]: Tally): [number, number] {
-  const count = scored + 4;
-  const mean = (quality + 2) / count;
-  const reach = 1.96 * Math.sqrt(Math.max((squares + 2) / count - mean ** 2, 0) / count);
-  const seen = quality / scored;
-  return [Math.max(0, Math.min(seen, mean - reach)), Math.min(1, Math.max(seen, mean + reach))];
-}
-
 export function cellsOf({ cells }: Bin, type: Choice): Bin["cells"] {
   return type === null ? cells : cells.filter(([own]) => own === type);
 }

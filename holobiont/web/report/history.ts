@@ -99,7 +99,11 @@ function counted(report: Report, field: "traits" | "marks"): Lane[] {
       counts.reduce((all, times) => all + times),
       "time",
     );
-    return { name: words(name), description, spans: spans.filter(({ strength }) => strength) };
+    return {
+      name: field === "traits" ? `Trait: ${words(name)}` : words(name),
+      description,
+      spans: spans.filter(({ strength }) => strength),
+    };
   });
 }
 
@@ -149,7 +153,7 @@ export function timelinePanel(): Panel<[Report, Choice]> {
     legend.replaceChildren(...names.map((name, hue) => keyed(name, hue)));
     body.replaceChildren(timeline(lanes, report.total[0], "task"));
     log.hidden = report.log.length === 0;
-    summary.textContent = `The latest ${count(report.log.length, "event")}, in words`;
+    summary.textContent = `Events in words (${whole(report.log.length)})`;
     const line = (event: Logged) =>
       html("li", {}, html("span", {}, `after task ${whole(event.at)}`), sentence(event));
     list.replaceChildren(...report.log.map(line));

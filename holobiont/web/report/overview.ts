@@ -44,7 +44,7 @@ function headline(report: Report): HTMLElement[] {
     const [before, after] = [of(early), of(late)];
     return before === null || after === null || enough < 5
       ? ""
-      : `${write(before)} → ${write(after)}, first half to second`;
+      : `1st half ${write(before)}, 2nd ${write(after)}`;
   };
   const [quality, unscored] = [qualityOf(total), total[0] - total[1]];
   const troubles = [failed > 0 && `${whole(failed)} failed`, unscored > 0 && `${whole(unscored)} not scored`];

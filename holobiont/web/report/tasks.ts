@@ -94,6 +94,7 @@ export function tasksPanel(hint: string, order: string, open: (id: string) => vo
       body.replaceChildren(
         shown.length > 0 ? table("tasks", columns, shown.map(line)) : note("No task matches."),
       );
+      body.style.setProperty("--longest", String(Math.max(0, ...shown.map(([id]) => id.length))));
       for (const link of body.querySelectorAll("button"))
         if (link.dataset.id === focused) link.focus({ preventScroll: true });
       const text = `${whole(page * PAGE + 1)} to ${whole(page * PAGE + shown.length)} of ${count(found.length, "task")}`;

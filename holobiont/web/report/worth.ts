@@ -5,6 +5,7 @@ import { type Cell, heatMap } from "../charts/heatmap.js";
 import { lineChart, swatch } from "../charts/lines.js";
 import { frontier, type Point, scatter } from "../charts/scatter.js";
 import type { Report, Tally } from "./data.js";
+import { estimator } from "./estimate.js";
 import {
   type Choice,
   costOf,
@@ -12,15 +13,15 @@ import {
   endOf,
   money,
   qualityOf,
-  rangeOf,
+  short,
   sum,
   swarmName,
   tallyOf,
 } from "./figures.js";
 import { button, keyed, note, type Panel, row, section, table } from "./parts.js";
 
-/** Scored tasks that a swarm needs for a place on the frontier. */
-const FIRM = 5;
+/** What a swarm needs for a place on the frontier: scored tasks, and those of types that are this share of the run. */
+const FIRM = { scored: 5, coverage: 0.5 };
 const SHOWN = { swarms: 8, types: 12 };
 const UNSCORED = "No answer has a score yet. Give the colony expected answers, a check, judges or feedback.";
 
@@ -35,30 +36,34 @@ function bySwarm({ types }: Report, choice: Choice): [number, Tally][] {
 
 export function frontierPanel(): Panel<[Report, Choice]> {
   const body = html("div");
-  const hint =
-    "Up and to the left is better. The dashed frontier joins the swarms that no other beats on both; bars are " +
-    "95% intervals. Each swarm is measured on the tasks that it was given, so compare within one type.";
+  const hint = html("span");
   let showsAll = false;
   const draw = (report: Report, choice: Choice): void => {
     const [format, swarms] = [money(report.priced), bySwarm(report, choice)];
-    const entry = (name: string, tally: Tally, look: Pick<Point, "mark" | "hue" | "kind">) => {
-      const [quality, cost] = [qualityOf(tally) ?? 0, costOf(tally) ?? 0];
-      const title = `${name}: ${percent(quality)} at ${format(cost)}, on ${count(tally[0], "task")}`;
-      return { name, tally, quality, cost, range: rangeOf(tally), title, ...look };
+    const types = report.types
+      .filter((_, at) => choice === null || at === choice)
+      .map(({ swarms }) => swarms);
+    const estimate = estimator(types);
+    hint.textContent =
+      "Up and to the left is better. The dashed frontier joins the swarms that no other beats on both. Bars are " +
+      "95% intervals, and a hollow point has too few tasks to tell. " +
+      (types.length > 1 ? "Each swarm is estimated for the run’s whole mix of types." : "");
+    const entry = (tally: Tally, hue?: number, mark = "") => {
+      const name = hue === undefined ? "The colony" : swarmName(report.swarms[hue]);
+      const figures = estimate(hue);
+      const isFirm = tally[1] >= FIRM.scored && figures.coverage >= FIRM.coverage;
+      const kind: Point["kind"] = hue === undefined ? "whole" : isFirm ? "firm" : "faint";
+      const title = `${name}: ${percent(figures.quality)} at ${format(figures.cost)}, from ${count(tally[0], "task")}`;
+      return { name, tally, hue, mark, kind, title, ...figures };
     };
-    const entries = [
-      entry("The colony", sum(swarms.map(([, tally]) => tally)), { mark: "", kind: "whole" }),
-      ...swarms.map(([hue, tally], at) =>
-        entry(swarmName(report.swarms[hue]), tally, {
-          mark: `${at + 1}`,
-          hue,
-          kind: tally[1] < FIRM ? "faint" : "firm",
-        }),
-      ),
+    const all = [
+      entry(sum(swarms.map(([, tally]) => tally))),
+      ...swarms.map(([hue, tally], at) => entry(tally, hue, `${at + 1}`)),
     ];
+    const best = new Set(frontier(all));
+    const entries = all.filter((entry, at) => showsAll || at <= SHOWN.swarms || best.has(entry));
     const points = entries.filter(({ tally }) => tally[1] > 0);
-    const best = new Set(frontier(points));
-    const rows = entries.slice(0, showsAll ? undefined : SHOWN.swarms + 1).map((entry) => {
+    const rows = entries.map((entry) => {
       const { name, tally, quality, cost, hue = -1, mark, kind } = entry;
       const head = keyed(name, hue, mark);
       head.firstElementChild?.classList.add("point", kind);
@@ -75,7 +80,7 @@ export function frontierPanel(): Panel<[Report, Choice]> {
       showsAll = true;
       draw(report, choice);
     };
-    if (rows.length < entries.length) body.append(button(`Show all ${swarms.length} swarms`, showAll));
+    if (entries.length < all.length) body.append(button(`Show all ${swarms.length} swarms`, showAll));
   };
   return { element: section("frontier", "Cost against quality", hint, body), draw };
 }
@@ -112,6 +117,8 @@ export function learningPanel(): Panel<[Report, Choice]> {
         format,
       });
     };
+    const label = money(report.priced)(Number((costOf(sum(tallies)) ?? 0).toPrecision(1)) / 4);
+    body.style.setProperty("--gutter", `${Math.max(label.length, 4) + 2}ch`);
     legend.replaceChildren(
       html("span", {}, swatch(1), `mean of the latest ${whole(reach)}`),
       html("span", {}, swatch(2), "mean of all so far"),
@@ -130,7 +137,7 @@ export function learningPanel(): Panel<[Report, Choice]> {
 export function winnersPanel(): Panel<[Report]> {
   const body = html("div");
   const hint =
-    "Each swarm’s quality and cost per task on each type. Bars show its share of the type’s tasks. " +
+    "Each swarm’s quality, of how many tasks, and its cost per task. Bars show its share of the type. " +
     "The outlined one answered most of the later tasks.";
   let showsAll = false;
   const draw = (report: Report): void => {
@@ -145,8 +152,9 @@ export function winnersPanel(): Panel<[Report]> {
       const cell = (swarm: number): Cell => {
         const tally = tallies.get(swarm);
         if (!tally) return { value: null, note: "not tried" };
-        const note = `${format(costOf(tally) ?? 0)} · ${count(tally[0], "task")}`;
-        return { value: qualityOf(tally), note, traffic: tally[0] / tasks, leads: swarm === winner };
+        const note = `of ${short(tally[0])}\ncost ${format(costOf(tally) ?? 0)}`;
+        const isThin = tally[1] < FIRM.scored;
+        return { value: qualityOf(tally), note, isThin, traffic: tally[0] / tasks, leads: swarm === winner };
       };
       return { name, cells: swarms.map(cell) };
     });
