@@ -7,14 +7,43 @@ use unicode_normalization::UnicodeNormalization;
 pub(crate) fn fold(text: &str) -> String {
     let mut folded = String::with_capacity(text.len());
     if text.is_ascii() {
-        text.split('\'').for_each(|part| folded.push_str(part));
-        folded.make_ascii_lowercase();
-    } else {
-        // Going through upper case joins what lower case alone leaves apart: ß and ss, ς and σ, ı and i.
-        let letters = text.nfkd().filter(|&c| !is_optional(c));
-        folded.extend(letters.flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc());
+        push_ascii(text, &mut folded);
+        return folded;
     }
+    // Spaces and ideographs have one form and join with nothing, so only what lies between them needs tables.
+    let mut start = 0;
+    for (at, fixed) in text.char_indices().filter(|&(_, c)| c == ' ' || is_ideograph(c)) {
+        push_any(&text[start..at], &mut folded);
+        folded.push(fixed);
+        start = at + fixed.len_utf8();
+    }
+    push_any(&text[start..], &mut folded);
     folded
+}
+
+/// Whether it is one of the unified Han characters in which nearly all Chinese is written.
+pub(super) fn is_ideograph(c: char) -> bool {
+    matches!(c, '\u{4E00}'..='\u{9FFF}')
+}
+
+fn push_ascii(text: &str, folded: &mut String) {
+    let start = folded.len();
+    text.split('\'').for_each(|part| folded.push_str(part));
+    folded[start..].make_ascii_lowercase();
+}
+
+fn push_any(text: &str, folded: &mut String) {
+    match text {
+        "" => {}
+        _ if text.is_ascii() => push_ascii(text, folded),
+        _ => push_unicode(text, folded),
+    }
+}
+
+/// Going through upper case joins what lower case alone leaves apart: ß and ss, ς and σ, ı and i.
+fn push_unicode(text: &str, folded: &mut String) {
+    let letters = text.nfkd().filter(|&c| !is_optional(c));
+    folded.extend(letters.flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc());
 }
 
 fn is_optional(c: char) -> bool {
@@ -56,6 +85,18 @@ mod tests {
         }
         assert_ne!(fold("ガス"), fold("カス"));
         assert_eq!(fold("한국어"), "한국어");
+    }
+
+    #[test]
+    fn the_short_cuts_change_nothing() {
+        let alphabet: alloc::vec::Vec<_> = "aZ' 字鿿？ß\u{301}\u{3099}\u{94D}カｶﾞΣ한\u{1100}\u{1161}".chars().collect();
+        let mut rng = crate::Rng::new(1);
+        for _ in 0..2000 {
+            let text: String = (0..6).map(|_| alphabet[rng.below(alphabet.len())]).collect();
+            let mut by_tables = String::new();
+            push_unicode(&text, &mut by_tables);
+            assert_eq!(fold(&text), by_tables);
+        }
     }
 
     #[test]

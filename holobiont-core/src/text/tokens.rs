@@ -1,5 +1,7 @@
 use unicode_normalization::char::is_combining_mark;
 
+use super::fold::is_ideograph;
+
 /// What a token is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Class {
@@ -27,14 +29,14 @@ pub(crate) fn tokens(folded: &str) -> impl Iterator<Item = Token<'_>> + Clone {
         rest = rest.trim_start_matches(|c: char| c.is_whitespace() || c.is_control() || c == '\u{200B}');
         let first = rest.chars().next()?;
         let is_word = is_letter(first);
-        let continues = |c: char| (is_word && is_letter(c)) || (!c.is_ascii() && is_combining_mark(c));
+        let continues = |c: char| (is_word && is_letter(c)) || is_mark(c);
         let after_first = &rest[first.len_utf8()..];
         let text;
         (text, rest) = rest.split_at(rest.len() - after_first.trim_start_matches(continues).len());
         let class = match is_word {
             true if text.chars().all(char::is_numeric) => Class::Number,
             true => Class::Word,
-            false if first.is_alphanumeric() => Class::Glyph,
+            false if is_ideograph(first) || first.is_alphanumeric() => Class::Glyph,
             false => Class::Symbol,
         };
         Some(Token { text, class })
@@ -43,6 +45,10 @@ pub(crate) fn tokens(folded: &str) -> impl Iterator<Item = Token<'_>> + Clone {
 
 fn is_letter(c: char) -> bool {
     c.is_ascii_alphanumeric() || (!c.is_ascii() && !is_unspaced(c) && c.is_alphanumeric())
+}
+
+fn is_mark(c: char) -> bool {
+    !c.is_ascii() && !is_ideograph(c) && is_combining_mark(c)
 }
 
 fn is_unspaced(c: char) -> bool {
