@@ -25,7 +25,7 @@ const SMOOTHING: f64 = 0.7;
 /// No fewer answers than this establish anything.
 const FEWEST: usize = 10;
 /// Sure answers do not pay for one whose own risk is more than this many times the allowed risk.
-const WORST_RISK: f64 = 1.5;
+const WORST_RISK: f64 = 1.0;
 /// The same where tests are the evidence. They cannot foresee the near misses of real traffic, so they vouch
 /// only for the clearest matches.
 const WORST_TESTED_RISK: f64 = 0.05;

@@ -167,10 +167,12 @@ impl Index {
             lists.push((list, share * feature.weight));
         }
         let scale = 1.0 / libm::sqrtf(square);
+        // What more cards than this have does little to find the best few.
+        let telling = (self.len() / 16).clamp(32, SHORT_LIST);
         for (term, (list, weight)) in terms.iter_mut().zip(&mut lists) {
             term.share *= scale;
             *weight *= scale;
-            if has_topic && !term.feature.topical && list.len() > SHORT_LIST {
+            if has_topic && !term.feature.topical && list.len() > telling {
                 *list = &[];
             }
         }
