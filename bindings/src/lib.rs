@@ -13,6 +13,8 @@
 #![forbid(unsafe_code)]
 
 mod colony;
+#[cfg(feature = "eval")]
+mod eval;
 mod failure;
 #[cfg(feature = "store")]
 mod files;
@@ -32,6 +34,8 @@ mod router;
 mod schema;
 
 pub use colony::{Colony, ColonyCommand};
+#[cfg(feature = "eval")]
+pub use eval::OutcomeSource;
 pub use failure::{FailureReport, HttpResponse};
 #[cfg(feature = "store")]
 pub use files::{read_file, save_file};

@@ -1,4 +1,4 @@
-//! What needs no handle: facts about this release, and the paper's equations.
+//! What needs no handle: facts about this release, the paper's equations, and comparisons.
 
 use holobiont_core::competition::Why;
 use holobiont_core::pheromone::{self, Exponents, Fault};
@@ -33,6 +33,21 @@ pub enum Command {
     Downward(f64, f64, f64),
     /// A trait's activation, of a concentration and the low and high thresholds.
     Activation(f64, f64, f64),
+    /// Gives an `Evaluation` of policies and fixed arms on recorded outcomes.
+    #[cfg(feature = "eval")]
+    Compare {
+        /// What each arm did on each task.
+        outcomes: crate::OutcomeSource,
+        /// How to compare.
+        #[serde(default)]
+        settings: holobiont_core::eval::CompareSettings,
+    },
+    /// Gives an `Evaluation` as a table, in a string.
+    #[cfg(feature = "eval")]
+    EvaluationText(Box<holobiont_core::eval::Evaluation>),
+    /// Gives the tasks of the file at this path, as pairs of an id and a `Task`.
+    #[cfg(all(feature = "eval", feature = "store"))]
+    ReadTasks(String),
 }
 
 /// Runs a [`Command`], given as JSON, and returns its result as JSON.
@@ -55,6 +70,12 @@ pub fn command(command: &str) -> Result<String> {
             Command::Upward(deposits) => to_json(&pheromone::upward(deposits)),
             Command::Downward(eta, parent, row_sum) => to_json(&pheromone::downward(eta, parent, row_sum)),
             Command::Activation(level, low, high) => to_json(&pheromone::activation(level, low, high)),
+            #[cfg(feature = "eval")]
+            Command::Compare { outcomes, settings } => to_json(&crate::eval::compare(&outcomes, &settings)?),
+            #[cfg(feature = "eval")]
+            Command::EvaluationText(evaluation) => to_json(&evaluation.to_string()),
+            #[cfg(all(feature = "eval", feature = "store"))]
+            Command::ReadTasks(path) => crate::eval::read_tasks(&path)?,
         })
     };
     catch(run)?

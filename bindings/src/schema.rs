@@ -1,6 +1,7 @@
 //! One JSON Schema of all that crosses the facade. Other languages' types are generated from it.
 
 use holobiont_core::competition::{Arm, Report, Trails};
+use holobiont_core::eval::Evaluation;
 use holobiont_core::intuition::{self, Guess, Reflection};
 use holobiont_core::knowledge::{self, Anchoring, BlindSpot, DeckReport, Explanation, Recalled, Trust};
 use holobiont_core::trace::Event;
@@ -18,7 +19,7 @@ type GivenToStages =
 type FromIntuition = (Guess, Reflection, intuition::Status);
 type FromKnowledge = (Explanation, Anchoring, DeckReport, Trust, BlindSpot, Recalled, knowledge::Record);
 type Given = (Config, Task, Reply, FailureReport, ChoiceOptions, ColonyCommand, RouterCommand, Command);
-type Returned = (Outcome, Request, Choice, Status, Report, Trails, Fossil, Event);
+type Returned = (Outcome, Request, Choice, Status, Report, Trails, Fossil, Event, Evaluation);
 
 /// An arm, or only its name.
 #[derive(JsonSchema)]

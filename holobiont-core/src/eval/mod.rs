@@ -42,6 +42,7 @@ mod replay;
 
 pub use compare::{
     Advice, CompareSettings, Contender, ContenderKind, Coverage, Evaluation, Recommendation, compare,
+    paired_gain,
 };
 pub use outcomes::{Outcome, Outcomes, Task};
 pub use replay::{Policy, Replay, Scenario, Score, shuffled};

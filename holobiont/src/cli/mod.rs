@@ -4,6 +4,7 @@ mod ask;
 mod chat;
 mod check;
 mod config;
+mod eval;
 mod interrupt;
 mod live;
 mod options;
@@ -43,17 +44,9 @@ enum Command {
     Config(config::Args),
     Feedback(state::FeedbackArgs),
     Report(state::ReportArgs),
-    /// Measures routing on recorded data, without calling a model
-    #[command(subcommand, after_help = REPLAY_EXAMPLE)]
-    Eval(Eval),
-}
-
-const REPLAY_EXAMPLE: &str = "Example:\n  holobiont eval replay outcomes.jsonl";
-
-#[derive(Subcommand)]
-enum Eval {
-    #[command(after_help = REPLAY_EXAMPLE)]
-    Replay(holobiont::eval::replay::Args),
+    /// Measures what routing would save, and runs the paper's experiment
+    #[command(subcommand, after_help = eval::EXAMPLES)]
+    Eval(eval::Command),
 }
 
 pub fn main() -> ExitCode {
@@ -75,7 +68,7 @@ fn dispatch(command: Command) -> Result<()> {
         Command::Config(args) => config::run(args),
         Command::Feedback(args) => state::feedback(&args),
         Command::Report(args) => state::report(&args),
-        Command::Eval(Eval::Replay(args)) => holobiont::eval::replay::run(&args),
+        Command::Eval(command) => eval::run(command),
     }
 }
 

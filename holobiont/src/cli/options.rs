@@ -12,15 +12,35 @@ use super::check::Check;
 use super::watch::Watch;
 use super::{config, terminal};
 
-#[derive(clap::Args)]
+/// The options of every command that calls models.
+#[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Colony")]
-pub struct Options {
+pub struct Basics {
     /// The models and settings, as TOML or JSON. With none, two small models run on this machine
     #[arg(long, short, value_name = "FILE", env = "HOLOBIONT_CONFIG")]
     config: Option<PathBuf>,
     /// Adds the local model in this folder, or each of those in its subfolders
     #[arg(long, value_name = "DIR")]
     models: Option<PathBuf>,
+    /// Caps the spending: dollars (2.50), or any of cost=2.50,calls=500,tokens=100000,per=day
+    #[arg(long, value_name = "CAPS", value_delimiter = ',', value_parser = cap)]
+    budget: Vec<Cap>,
+    /// Seeds every random choice
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+impl From<Basics> for Options {
+    fn from(basics: Basics) -> Self {
+        Self { basics, ..Self::default() }
+    }
+}
+
+#[derive(Default, clap::Args)]
+#[command(next_help_heading = "Colony")]
+pub struct Options {
+    #[command(flatten)]
+    basics: Basics,
     /// Keeps what is learned and spent in this file, which several processes may share
     #[arg(long, value_name = "FILE")]
     pub state: Option<PathBuf>,
@@ -38,9 +58,6 @@ pub struct Options {
     /// The rule that routes tasks
     #[arg(long, value_enum, ignore_case = true)]
     policy: Option<Policy>,
-    /// Caps the spending: dollars (2.50), or any of cost=2.50,calls=500,tokens=100000,per=day
-    #[arg(long, value_name = "CAPS", value_delimiter = ',', value_parser = cap)]
-    budget: Vec<Cap>,
     /// The model that you use today. It answers until a challenger has proved itself, and is reported against
     #[arg(long, value_name = "MODEL")]
     baseline: Option<String>,
@@ -50,9 +67,6 @@ pub struct Options {
     /// Learns from a file of recorded outcomes first, unless the state has learned something already
     #[arg(long, value_name = "FILE")]
     pub warm_start: Option<PathBuf>,
-    /// Seeds every random choice
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -128,12 +142,12 @@ impl Options {
     }
 
     fn settings(&self) -> Result<Settings> {
-        let mut settings = self.config.as_ref().map(Settings::load).transpose()?.unwrap_or_default();
-        if let Some(folder) = &self.models {
+        let mut settings = self.basics.config.as_ref().map(Settings::load).transpose()?.unwrap_or_default();
+        if let Some(folder) = &self.basics.models {
             settings.add_models_from(folder).context("--models")?;
         }
         // A config says where keys are sent, so one that merely lies in this folder is not trusted.
-        if self.config.is_none() && Path::new(config::USUAL_FILE).exists() {
+        if self.basics.config.is_none() && Path::new(config::USUAL_FILE).exists() {
             terminal::note(format_args!(
                 "note: using local models; add --config {} to use that file",
                 config::USUAL_FILE
@@ -143,19 +157,19 @@ impl Options {
             settings.add_default_models()?;
         }
         let colony = &mut settings.colony;
-        colony.seed = self.seed.unwrap_or(colony.seed);
+        colony.seed = self.basics.seed.unwrap_or(colony.seed);
         colony.routing.baseline = self.baseline.as_deref().map(Text::from).or(colony.routing.baseline.take());
         colony.routing.policy = match self.policy {
             Some(Policy::Adaptive) => PolicyName::Adaptive,
             Some(Policy::Paper) => PolicyName::Paper,
             None => colony.routing.policy,
         };
-        let costs = self.budget.iter().filter(|cap| matches!(cap, Cap::Cost(_))).count();
+        let costs = self.basics.budget.iter().filter(|cap| matches!(cap, Cap::Cost(_))).count();
         ensure!(
             costs <= 1,
             "--budget: more than one amount of dollars; write it without a comma, as 2.50 or 1000"
         );
-        colony.budget = self.budget.iter().fold(colony.budget, |budget, cap| match *cap {
+        colony.budget = self.basics.budget.iter().fold(colony.budget, |budget, cap| match *cap {
             Cap::Cost(cost) => Budget { cost: Some(cost), ..budget },
             Cap::Calls(calls) => Budget { calls: Some(calls), ..budget },
             Cap::Tokens(tokens) => Budget { tokens: Some(tokens), ..budget },
@@ -174,7 +188,7 @@ impl Setup {
 
     pub async fn start(&mut self, state: Option<&Path>) -> Result<Colony> {
         let mut builder = Colony::builder(self.settings.colony.clone());
-        for (model, provider) in self.providers.drain(..) {
+        for (model, provider) in self.providers.iter().cloned() {
             builder = builder.provider(model, self.watch.over(provider));
         }
         if let Some(path) = state {

@@ -125,6 +125,11 @@ impl Settings {
         self.backends.iter().map(|(name, backend)| Ok((name.clone(), backend.provider()?))).collect()
     }
 
+    /// Whether the model of this name is reached over HTTP, where someone may charge for it.
+    pub fn is_remote(&self, model: &str) -> bool {
+        self.backends.iter().any(|(name, backend)| **name == *model && matches!(backend, Backend::Remote(_)))
+    }
+
     /// Downloads the embedded models that are not on this machine yet. It blocks.
     pub fn fetch(&self) -> Result<()> {
         self.backends.iter().try_for_each(|(_, backend)| backend.fetch())

@@ -20,6 +20,7 @@ use self::advice::Judge;
 use self::common::Common;
 use self::fixed::Means;
 pub use self::result::{Advice, Contender, ContenderKind, Coverage, Evaluation, Recommendation};
+pub use self::stats::paired_gain;
 use self::track::Track;
 use super::{Outcomes, Policy, Replay, Scenario, shuffled};
 use crate::competition::{Goal, Routing};

@@ -7,6 +7,12 @@ use libm::{exp, sqrt};
 
 use crate::competition::Interval;
 
+/// The mean by which the first quality of each pair exceeds the second. It needs two pairs.
+pub fn paired_gain(pairs: impl IntoIterator<Item = (f64, f64)>) -> Option<Interval> {
+    let by_task: Vec<f64> = pairs.into_iter().map(|(first, second)| first - second).collect();
+    (by_task.len() >= 2).then(|| Series { by_task, by_seed: Vec::new() }.interval([-1.0, 1.0]))
+}
+
 /// A figure of each task under each seed, of which only the two sets of means are kept.
 #[derive(PartialEq)]
 pub(super) struct Series {
@@ -49,7 +55,8 @@ impl Series {
             let (count, t) = (values.len() as f64, student(values.len() - 1));
             t * t * squares / (count - 1.0) / count
         };
-        sqrt(squared(&self.by_task, unseen) + squared(&self.by_seed, &[]))
+        let of_seeds = if self.by_seed.len() > 1 { squared(&self.by_seed, &[]) } else { 0.0 };
+        sqrt(squared(&self.by_task, unseen) + of_seeds)
     }
 
     /// The mean of values that lie between `bounds`.

@@ -200,6 +200,11 @@ impl Earlier {
         Ok(earlier)
     }
 
+    /// The positions of the tasks whose answer stands.
+    pub fn kept(&self) -> HashSet<usize> {
+        self.kept.iter().map(|(index, _)| *index).collect()
+    }
+
     pub fn keeps_any(&self) -> bool {
         !self.kept.is_empty()
     }

@@ -1,13 +1,13 @@
 //! The loop that starts tasks and writes down what becomes of them.
 
 use std::collections::{BTreeMap, HashMap};
-use std::future::poll_fn;
+use std::future::{poll_fn, ready};
 use std::pin::Pin;
 use std::task::Poll;
 use std::time::Duration;
 
 use anyhow::Result;
-use holobiont::{Code, Colony, Events, Exchanges, Id, Outcome, Run, Task, Text};
+use holobiont::{Code, Colony, Events, Exchanges, Id, Job, Outcome, Run, Task, Text};
 use tokio::time::{Instant, sleep_until};
 
 use super::answers::Answers;
@@ -133,9 +133,12 @@ impl<'a> Engine<'a> {
             && Instant::now() >= self.next_start
             && let Some(index) = self.schedule.start()
         {
-            let entry = &self.items[index].entry;
+            let Item { entry, scorer, .. } = &self.items[index];
             let task = Task { key: self.keys.get(&index).cloned(), ..self.setup.complete(&entry.task) };
-            let job = Check::job(self.setup.check.as_ref(), entry.id.clone(), task);
+            let job = match scorer.clone() {
+                Some(score) => Job::new(task).check(move |_, answer| ready(Ok(score(&answer)))),
+                None => Check::job(self.setup.check.as_ref(), entry.id.clone(), task),
+            };
             self.running.insert(index, self.colony.run(job));
             self.next_start = Instant::now() + Duration::from_millis(experiment.inter_task_delay_ms.into());
         }

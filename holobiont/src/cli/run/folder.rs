@@ -57,6 +57,13 @@ impl Folder {
         Ok(Self { path: path.to_owned(), state: state.map(Path::to_owned), manifest, _lock: lock })
     }
 
+    /// Whether the run in the folder at `path` was made with these settings.
+    pub fn has_run_of(path: &Path, settings: &str) -> bool {
+        let manifest =
+            fs::read(path.join(MANIFEST)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        manifest.is_some_and(|manifest: Manifest| manifest.settings == settings)
+    }
+
     /// Goes on with the run that is here or, if this is another, moves that one aside.
     pub fn take_up(&mut self, items: &[Item], settings: String, fresh: bool) -> Result<Answers> {
         let is_ours = !self.manifest.owner.is_empty();
@@ -147,11 +154,15 @@ impl Folder {
     }
 
     pub fn write_json(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        replace(&self.file(name), |file| {
-            serde_json::to_writer_pretty(&mut *file, value)?;
-            Ok(writeln!(file)?)
-        })
+        write_json(&self.file(name), value)
     }
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    replace(path, |file| {
+        serde_json::to_writer_pretty(&mut *file, value)?;
+        Ok(writeln!(file)?)
+    })
 }
 
 /// Writes a file so that a reader, or a crash, finds the old contents or the new.

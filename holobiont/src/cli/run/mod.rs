@@ -8,7 +8,7 @@ mod engine;
 mod folder;
 mod journal;
 mod schedule;
-mod summary;
+pub mod summary;
 mod table;
 mod trace;
 mod trouble;
@@ -16,6 +16,7 @@ mod trouble;
 use std::collections::{HashMap, HashSet};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use holobiont::competition::PolicyName;
@@ -25,11 +26,14 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use self::answers::Answers;
+use self::answers::Earlier;
+pub use self::answers::{Answers, Record};
 use self::engine::{Engine, Files};
 use self::folder::Folder;
+pub use self::folder::write_json;
 use self::schedule::Schedule;
 use self::trace::Trace;
+use self::trouble::Trouble;
 use super::options::{Options, Setup};
 use super::terminal;
 
@@ -72,7 +76,11 @@ pub struct Args {
 pub struct Item {
     pub entry: Entry,
     pub fingerprint: Text,
+    /// A check of its own, which goes before any other.
+    pub scorer: Option<Scorer>,
 }
+
+pub type Scorer = Arc<dyn Fn(&str) -> f64 + Send + Sync>;
 
 pub async fn run(args: Args) -> Result<()> {
     let file = TaskFile::read(&args.tasks)?;
@@ -95,34 +103,72 @@ pub async fn run(args: Args) -> Result<()> {
     args.options.require_state_for(&setup.settings.colony.budget)?;
     let run_id = setup.settings.run.run_id.clone().unwrap_or_else(|| stem(&args.tasks));
     let path = args.out.clone().unwrap_or_else(|| setup.settings.run.output.dir.join(&run_id));
-    let mut folder = Folder::lock(&path, args.options.state.as_deref())?;
-    let mut answers = folder.take_up(&items, identity(&args.options, &setup)?, args.fresh)?;
-    let colony = setup.start(Some(&folder.state())).await?;
-    let keys = keys(&folder, &items, &answers, &setup, &colony).await?;
-    match (items.len() - keys.len(), keys.len()) {
-        (_, 0) => terminal::note("Every task has its answer already; --fresh answers them again."),
-        (0, _) => {}
-        (done, left) => terminal::note(format_args!("Going on: {done} answered, {left} to go.")),
-    }
-    if !keys.is_empty() {
-        setup.fetch().await?;
-    }
-
-    let schedule = schedule(&args, &setup, &items, &answers);
-    let trace = Trace::open(&folder, &run_id, &setup.settings.colony)?;
-    let files = Files { folder: &mut folder, answers: &mut answers, trace, run_id: &run_id };
-    let ending = Engine::new(&setup, &colony, &items, keys, schedule, files, args.json).await?.run().await;
-    colony.cancel_all();
-    let closed = colony.shutdown().await;
-    let trouble = ending?;
-    answers.put_in_order()?;
-    folder.set_finished(answers.all_final())?;
+    let Args { options, concurrency, fresh, json, .. } = &args;
+    let plan = Plan { options, items, path, run_id, concurrency: *concurrency, fresh: *fresh, json: *json };
+    let Ran { answers, colony, trouble, closed } = plan.execute(&mut setup).await?;
     match args.json {
-        true => table::print_json(&answers, &colony, &path).await?,
-        false => table::print(&answers, &colony, &path).await?,
+        true => table::print_json(&answers, &colony, &plan.path).await?,
+        false => table::print(&answers, &colony, &plan.path).await?,
     }
     trouble.conclude(&answers, &setup)?;
     Ok(closed?)
+}
+
+/// One run of tasks into a folder.
+pub struct Plan<'a> {
+    pub options: &'a Options,
+    pub items: Vec<Item>,
+    pub path: PathBuf,
+    pub run_id: String,
+    pub concurrency: Option<NonZeroUsize>,
+    pub fresh: bool,
+    pub json: bool,
+}
+
+/// A run that has stopped, with its files written.
+pub struct Ran {
+    pub answers: Answers,
+    pub colony: Colony,
+    pub trouble: Trouble,
+    /// Whether its state was closed in good order.
+    pub closed: holobiont::Result<()>,
+}
+
+impl Plan<'_> {
+    /// The tasks that it may have to pay for. It changes nothing.
+    pub fn unanswered(&self, setup: &Setup) -> Result<Vec<&Item>> {
+        let goes_on = !self.fresh && Folder::has_run_of(&self.path, &identity(self.options, setup)?);
+        let earlier = goes_on.then(|| Earlier::read(&self.path.join(answers::FILE), &self.items));
+        let kept = earlier.transpose()?.unwrap_or_default().kept();
+        Ok(self.items.iter().enumerate().filter(|(at, _)| !kept.contains(at)).map(|(_, item)| item).collect())
+    }
+
+    pub async fn execute(&self, setup: &mut Setup) -> Result<Ran> {
+        let Self { options, items, run_id, .. } = self;
+        let mut folder = Folder::lock(&self.path, options.state.as_deref())?;
+        let mut answers = folder.take_up(items, identity(options, setup)?, self.fresh)?;
+        let colony = setup.start(Some(&folder.state())).await?;
+        let keys = keys(&folder, items, &answers, setup, &colony).await?;
+        match (items.len() - keys.len(), keys.len()) {
+            (_, 0) => terminal::note("Every task has its answer already; --fresh answers them again."),
+            (0, _) => {}
+            (done, left) => terminal::note(format_args!("Going on: {done} answered, {left} to go.")),
+        }
+        if !keys.is_empty() {
+            setup.fetch().await?;
+        }
+
+        let schedule = schedule(self, setup, &answers);
+        let trace = Trace::open(&folder, run_id, &setup.settings.colony)?;
+        let files = Files { folder: &mut folder, answers: &mut answers, trace, run_id };
+        let ending = Engine::new(setup, &colony, items, keys, schedule, files, self.json).await?.run().await;
+        colony.cancel_all();
+        let closed = colony.shutdown().await;
+        let trouble = ending?;
+        answers.put_in_order()?;
+        folder.set_finished(answers.all_final())?;
+        Ok(Ran { answers, colony, trouble, closed })
+    }
 }
 
 impl Item {
@@ -132,12 +178,13 @@ impl Item {
 }
 
 /// Fingerprints that stay the same when tasks move within the file, and differ between repeats of one task.
-fn identify(entries: Vec<Entry>) -> Vec<Item> {
+pub fn identify(entries: Vec<Entry>) -> Vec<Item> {
     let mut repeats = HashMap::<String, usize>::new();
     let item = |entry: Entry| {
         let content = digest(&(entry.named.then_some(&entry.id), essence(&entry.task)));
         let repeat = repeats.entry(content.clone()).and_modify(|count| *count += 1).or_default();
-        Item { fingerprint: if *repeat == 0 { content } else { format!("{content}.{repeat}") }.into(), entry }
+        let fingerprint = if *repeat == 0 { content } else { format!("{content}.{repeat}") }.into();
+        Item { fingerprint, entry, scorer: None }
     };
     entries.into_iter().map(item).collect()
 }
@@ -208,15 +255,16 @@ async fn keys(
     Ok(keys)
 }
 
-fn schedule(args: &Args, setup: &Setup, items: &[Item], answers: &Answers) -> Schedule {
+fn schedule(plan: &Plan, setup: &Setup, answers: &Answers) -> Schedule {
+    let Plan { items, options, concurrency, .. } = plan;
     let (run, colony) = (&setup.settings.run, &setup.settings.colony);
     let calls_at_once = colony.models.iter().map(|model| model.concurrency as usize).sum();
-    let most = args.concurrency.or(run.concurrency).map_or(CONCURRENCY.min(calls_at_once), usize::from);
+    let most = concurrency.or(run.concurrency).map_or(CONCURRENCY.min(calls_at_once), usize::from);
     let is_scored = |item: &Item| {
         item.entry.task.expected.is_some() || setup.check.is_some() || !colony.judges.models.is_empty()
     };
     let first_wave = match colony.routing.policy {
-        _ if args.options.species.is_some() || args.options.freeze == Some(true) => most,
+        _ if options.species.is_some() || options.freeze == Some(true) => most,
         _ if !items.iter().any(is_scored) => most,
         // Its first task of a type breaks the tie for all the others.
         PolicyName::Paper => 1,

@@ -1,0 +1,71 @@
+//! `holobiont eval compare`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use holobiont::core::eval::{Advice, CompareSettings, Policy, compare};
+use holobiont::eval::{outcomes, replay};
+
+use crate::cli::terminal;
+
+/// Sets routing beside each fixed model, and says which to use and what that saves
+///
+/// Given tasks, it records every arm's outcome on them first, as `eval record` does. Given outcomes, it calls
+/// no model.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  holobiont eval compare tasks.csv --config holobiont.toml --baseline large
+  holobiont eval compare outcomes.jsonl --tolerance 0.02 --policy adaptive,thompson_type --json")]
+pub struct Args {
+    /// Tasks, or recorded outcomes: JSON Lines, JSON or CSV
+    file: PathBuf,
+    /// The arm that you use today [default: the fixed arm with the highest quality]
+    #[arg(long, value_name = "ARM")]
+    baseline: Option<String>,
+    /// The mean quality that may be lost to save money
+    #[arg(long, value_name = "LOSS", default_value_t = CompareSettings::default().tolerance)]
+    tolerance: f64,
+    /// Judges by quality − this × cost ÷ the dearest arm's mean cost, and not by the tolerance
+    #[arg(long, value_name = "WEIGHT", allow_negative_numbers = true)]
+    cost_weight: Option<f64>,
+    /// The policies to run from cold: those of `eval replay` [default: adaptive,paper,random]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', ignore_case = true)]
+    #[arg(value_parser = replay::policy(), hide_possible_values = true)]
+    policy: Option<Vec<Policy>>,
+    /// Compares only these of the recorded arms
+    #[arg(long, value_name = "ARMS", value_delimiter = ',')]
+    only: Option<Vec<String>>,
+    /// Takes tokens as the cost, whatever was paid for them
+    #[arg(long)]
+    by_tokens: bool,
+    /// How many orders of the tasks to average [default: 20, or fewer with thousands of tasks]
+    #[arg(long, value_name = "N")]
+    seeds: Option<u64>,
+    /// Prints the comparison as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    let settings = CompareSettings {
+        baseline: args.baseline.map(Into::into),
+        tolerance: args.tolerance,
+        cost_weight: args.cost_weight,
+        policies: args.policy.unwrap_or(CompareSettings::default().policies),
+        arms: args.only.map(|names| names.into_iter().map(Into::into).collect()),
+        by_tokens: args.by_tokens,
+        seeds: args.seeds,
+    };
+    settings.validate()?;
+    let path = args.file;
+    let evaluation = compare(&outcomes::read(&path)?, &settings).map_err(|error| error.at(path.display()))?;
+    if args.json {
+        return terminal::json(&evaluation);
+    }
+    terminal::line(&evaluation)?;
+    if evaluation.recommendation.advice == Advice::Route {
+        terminal::line(format_args!("To do so, give `run` or `serve` --warm-start {}.", path.display()))?;
+    }
+    Ok(())
+}

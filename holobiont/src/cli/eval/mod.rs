@@ -1,0 +1,31 @@
+//! `holobiont eval`
+
+mod compare;
+mod consent;
+mod paper;
+
+use anyhow::Result;
+
+use super::block_on;
+
+pub const EXAMPLES: &str = "\
+Examples:
+  holobiont eval compare tasks.csv --config holobiont.toml
+  holobiont eval replay outcomes.jsonl
+  holobiont eval paper --smoke";
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Compare(compare::Args),
+    #[command(after_help = "Example:\n  holobiont eval replay outcomes.jsonl")]
+    Replay(holobiont::eval::replay::Args),
+    Paper(paper::Args),
+}
+
+pub fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Compare(args) => block_on(compare::run(args)),
+        Command::Replay(args) => holobiont::eval::replay::run(&args),
+        Command::Paper(args) => block_on(paper::run(args)),
+    }
+}
