@@ -448,15 +448,15 @@ class Card(TypedDict, total=False):
 
 
 class Budget(TypedDict, total=False):
-    """What a colony may spend. A call starts only if the most that it could use still fits."""
+    """What a colony, or one of its accounts, may spend. A call starts only if the most that it could use still fits."""
 
-    calls: int | None
+    calls: Required[int | None]
     """Model calls."""
-    cost: float | None
+    cost: Required[float | None]
     """Dollars. Every model then needs a price."""
-    per: Period
+    per: Required[Period]
     """When the count starts again."""
-    tokens: int | None
+    tokens: Required[int | None]
     """Input and output tokens together."""
 
 
@@ -551,6 +551,8 @@ class Stage(TypedDict, total=False):
 class TaskOptions(TypedDict, total=False):
     """A task's keyword arguments."""
 
+    account: str | None
+    """Which of the colony's `accounts` pays for it, beside the colony's own `budget`."""
     allow: list[str] | None
     """The only models that may see the task, be it to answer, judge or stand in."""
     budget: TaskBudget
@@ -585,6 +587,8 @@ class TaskOptions(TypedDict, total=False):
 class Task(TypedDict, total=False):
     """A piece of work. Only `text` is needed."""
 
+    account: str | None
+    """Which of the colony's `accounts` pays for it, beside the colony's own `budget`."""
     allow: list[str] | None
     """The only models that may see the task, be it to answer, judge or stand in."""
     budget: TaskBudget
@@ -640,6 +644,8 @@ class Species(TypedDict, total=False):
 class ColonySettings(TypedDict, total=False):
     """A config's keyword arguments."""
 
+    accounts: dict[str, Budget]
+    """What the tasks of each `account` may spend, within `budget`. Under `*`, what each account that is not listed may."""
     budget: Budget
     """What the colony may spend. By default there is no cap."""
     compete: list[str] | None

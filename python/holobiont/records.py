@@ -340,6 +340,10 @@ Problem: TypeAlias = Literal[
 """What is wrong with a card."""
 
 
+Period: TypeAlias = Literal["total", "day", "month"]
+"""The span over which a `Budget` counts. Days and months are those of UTC."""
+
+
 @dataclass(frozen=True)
 class CardCandidate:
     """A card that may fit."""
@@ -623,6 +627,20 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Budget:
+    """What a colony, or one of its accounts, may spend. A call starts only if the most that it could use still fits."""
+
+    calls: int | None
+    """Model calls."""
+    cost: float | None
+    """Dollars. Every model then needs a price."""
+    per: Period
+    """When the count starts again."""
+    tokens: int | None
+    """Input and output tokens together."""
+
+
+@dataclass(frozen=True)
 class RouteWhy:
     """What a `Route` was decided from."""
 
@@ -697,42 +715,6 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Status:
-    """A colony at one moment."""
-
-    calls_in_flight: int
-    """Model calls that the host has."""
-    distrusted_judges: list[str]
-    """Judges whose verdicts do not count, because they passed planted wrong answers."""
-    fossil_count: int
-    """Fossils ever left."""
-    frozen: bool
-    """Whether exploring is stopped."""
-    heartbeats: int
-    """Beats that queens have emitted."""
-    learning: bool
-    """False until some answer has been scored."""
-    models: list[ModelStatus]
-    """In the config's order."""
-    phase: Phase
-    """Whether it has settled."""
-    priced: bool
-    """Whether costs are dollars. If not, they are tokens, weighted by each model's size."""
-    queen: str | None
-    """`None` while the queen is dead."""
-    queued: int
-    """Tasks that have yet to start."""
-    reserved: Spend
-    """The most that calls in flight may add to that."""
-    running: int
-    """Tasks that have started and not ended."""
-    spent: Spend
-    """By all processes, in the budget's period."""
-    successions: int
-    """Queens that have followed the first."""
-
-
-@dataclass(frozen=True)
 class Report:
     """What a router has served so far. `Display` gives it as a table."""
 
@@ -781,6 +763,18 @@ class DeckReport:
 
 
 @dataclass(frozen=True)
+class AccountStatus:
+    """One account at one moment."""
+
+    budget: Budget
+    """What it may spend."""
+    reserved: Spend
+    """The most that calls in flight may add to that."""
+    spent: Spend
+    """By all processes, in that budget's period."""
+
+
+@dataclass(frozen=True)
 class Route:
     """Where a question goes."""
 
@@ -798,6 +792,44 @@ class Route:
     """Only `State.Accept` lets a card act alone."""
     why: RouteWhy
     """The trace."""
+
+
+@dataclass(frozen=True)
+class Status:
+    """A colony at one moment."""
+
+    accounts: dict[str, AccountStatus]
+    """Each account that is listed or has made a call."""
+    calls_in_flight: int
+    """Model calls that the host has."""
+    distrusted_judges: list[str]
+    """Judges whose verdicts do not count, because they passed planted wrong answers."""
+    fossil_count: int
+    """Fossils ever left."""
+    frozen: bool
+    """Whether exploring is stopped."""
+    heartbeats: int
+    """Beats that queens have emitted."""
+    learning: bool
+    """False until some answer has been scored."""
+    models: list[ModelStatus]
+    """In the config's order."""
+    phase: Phase
+    """Whether it has settled."""
+    priced: bool
+    """Whether costs are dollars. If not, they are tokens, weighted by each model's size."""
+    queen: str | None
+    """`None` while the queen is dead."""
+    queued: int
+    """Tasks that have yet to start."""
+    reserved: Spend
+    """The most that calls in flight may add to that."""
+    running: int
+    """Tasks that have started and not ended."""
+    spent: Spend
+    """By all processes, in the budget's period."""
+    successions: int
+    """Queens that have followed the first."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 // Generated from bindings/schema.json by node/scripts/generate.mjs. Do not edit.
 
 export const shapes = {
+  AccountStatus: {"budget":"Budget","reserved":"Spend","spent":"Spend"},
   Anchoring: {"sentences":"Sentence","support":0},
   Answer: {"label":0,"reply":"Reply","failed":0},
   Arm: {"cost_hint":0,"models":0,"name":0,"niche":0,"roles":0,"shape":"Shape","species":0},
@@ -16,7 +17,7 @@ export const shapes = {
   Choice: {"arm":0,"id":0,"shadow":"Shadow","why":"Why"},
   ChoiceOptions: {"allow":0,"conversation":0,"embedding":0,"unrepeatable":0},
   Comparison: {"baseline":0,"baseline_cost":0,"quality":"Interval","saving":"Interval","shadow_cost":0,"shadow_runs":0,"taken_over":0,"tasks":0},
-  Config: {"budget":"Budget","compete":0,"intuition":"Recognition","judges":"Judges","max_tasks":0,"mechanisms":"Mechanisms","models":"Model","pass_mark":0,"routing":"Routing","seed":0,"species":"Species","stream_any_species":0,"task_budget":"TaskBudget"},
+  Config: {"accounts":{"*":"Budget"},"budget":"Budget","compete":0,"intuition":"Recognition","judges":"Judges","max_tasks":0,"mechanisms":"Mechanisms","models":"Model","pass_mark":0,"routing":"Routing","seed":0,"species":"Species","stream_any_species":0,"task_budget":"TaskBudget"},
   Contemplation: {"failure":0,"guess":"Guess","label":0,"signals":"Signals","similar":"Similar","verdict":0},
   Count: {"count":0,"name":0},
   Cue: {"embedding":0,"filter":"MemoryFilter","k":0,"text":0,"tokens":0,"user":0},
@@ -68,9 +69,9 @@ export const shapes = {
   Species: {"name":0,"niche":0,"stages":"Stage"},
   Spend: {"calls":0,"cost":0,"tokens":0},
   Stage: {"angles":0,"count":0,"max_tokens":0,"mode":0,"model":0,"notes":0,"prompt":0,"reads":0,"role":0,"stop_if":0},
-  Status: {"calls_in_flight":0,"distrusted_judges":0,"fossil_count":0,"frozen":0,"heartbeats":0,"learning":0,"models":"ModelStatus","phase":0,"priced":0,"queen":0,"queued":0,"reserved":"Spend","running":0,"spent":"Spend","successions":0},
+  Status: {"accounts":{"*":"AccountStatus"},"calls_in_flight":0,"distrusted_judges":0,"fossil_count":0,"frozen":0,"heartbeats":0,"learning":0,"models":"ModelStatus","phase":0,"priced":0,"queen":0,"queued":0,"reserved":"Spend","running":0,"spent":"Spend","successions":0},
   Tally: {"agreed":0,"alone":0,"disagreed":0,"unsure":0},
-  Task: {"allow":0,"budget":"TaskBudget","check":0,"conversation":0,"embedding":0,"expected":0,"key":0,"max_tokens":0,"messages":"Message","output":0,"restart_stream":0,"species":0,"stream":0,"system":0,"temperature":0,"text":0,"tools":"Tool","type":0},
+  Task: {"account":0,"allow":0,"budget":"TaskBudget","check":0,"conversation":0,"embedding":0,"expected":0,"key":0,"max_tokens":0,"messages":"Message","output":0,"restart_stream":0,"species":0,"stream":0,"system":0,"temperature":0,"text":0,"tools":"Tool","type":0},
   TaskBudget: {"calls":0,"cost":0,"deadline_ms":0,"tokens":0,"tool_rounds":0},
   Tool: {"description":0,"name":0,"parameters":0},
   ToolCall: {"arguments":0,"id":0,"name":0},

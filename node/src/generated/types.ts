@@ -1,6 +1,24 @@
 // Generated from bindings/schema.json by node/scripts/generate.mjs. Do not edit.
 
 /**
+ * One account at one moment.
+ */
+export interface AccountStatus {
+  /**
+   * What it may spend.
+   */
+  budget: Budget;
+  /**
+   * The most that calls in flight may add to that.
+   */
+  reserved: Spend;
+  /**
+   * By all processes, in that budget's period.
+   */
+  spent: Spend;
+}
+
+/**
  * The result of `Knowledge.verify`.
  */
 export interface Anchoring {
@@ -111,26 +129,26 @@ export interface BlindSpot {
 }
 
 /**
- * What a colony may spend. A call starts only if the most that it could use still fits.
+ * What a colony, or one of its accounts, may spend. A call starts only if the most that it could use still fits.
  */
 export interface Budget {
   /**
    * Model calls.
    */
-  calls?: number | null;
+  calls: number | null;
   /**
    * Dollars. Every model then needs a price.
    */
-  cost?: number | null;
+  cost: number | null;
   /**
    * When the count starts again.
    * @default "total"
    */
-  per?: Period;
+  per: Period;
   /**
    * Input and output tokens together.
    */
-  tokens?: number | null;
+  tokens: number | null;
 }
 
 /**
@@ -547,6 +565,12 @@ export interface Comparison {
  * Everything that a colony is told. Only `models` is needed.
  */
 export interface Config {
+  /**
+   * What the tasks of each `account` may spend, within `budget`. Under `*`, what each account that is not listed may.
+   */
+  accounts?: {
+    [k: string]: Budget;
+  };
   /**
    * What the colony may spend. By default there is no cap.
    */
@@ -2702,6 +2726,12 @@ export interface Stage {
  */
 export interface Status {
   /**
+   * Each account that is listed or has made a call.
+   */
+  accounts: {
+    [k: string]: AccountStatus;
+  };
+  /**
    * Model calls that the host has.
    */
   callsInFlight: number;
@@ -2857,6 +2887,10 @@ export interface Tally {
  * A piece of work. Only `text` is needed.
  */
 export interface Task {
+  /**
+   * Which of the colony's `accounts` pays for it, beside the colony's own `budget`.
+   */
+  account?: string | null;
   /**
    * The only models that may see the task, be it to answer, judge or stand in.
    */
