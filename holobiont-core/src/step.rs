@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::rng::Rng;
 use crate::{Error, Reply, Request, Text, ToolCall};
 
 /// What a step is for.
@@ -45,6 +46,13 @@ impl Step {
     /// Stages, seats and tool calls are all limited to fewer than 256.
     pub const fn new(purpose: Purpose, stage: usize, index: usize) -> Self {
         Self { purpose, stage: stage as u8, index: index as u8, round: 0, shadow: false }
+    }
+
+    /// The same in every run of the task that has `key`, whatever other tasks have drawn before it.
+    pub fn seed(self, colony_seed: u64, key: &str) -> u64 {
+        let [low, high] = self.round.to_le_bytes();
+        let place = [self.purpose as u8, self.stage, self.index, low, high, self.shadow.into()];
+        key.bytes().chain(place).fold(colony_seed, |seed, byte| Rng::new(seed ^ u64::from(byte)).bits())
     }
 }
 

@@ -64,6 +64,9 @@ pub struct Reply {
     /// Whatever the provider needs sent back with this turn, such as thinking blocks. It is not read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay: Option<Json>,
+    /// The model as the provider names it in a whole reply, which is often a dated snapshot. It is not read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<Text>,
 }
 
 impl Reply {

@@ -42,8 +42,10 @@ pub(super) fn tailor(request: &mut Request, terms: Terms, task: &Task, model: &M
 impl Colony {
     pub(super) fn order_call(&mut self, job: &mut Job, step: Step, mut request: Request, terms: Terms) {
         if let Ok(model) = self.config.model(&request.model) {
+            let drawn = self.rng.bits();
+            let bits = job.brief.task.key.as_ref().map_or(drawn, |key| step.seed(self.config.seed, key));
             // Some servers take only 31 bits.
-            let seed = (self.rng.bits() >> 33) as u32;
+            let seed = (bits >> 33) as u32;
             tailor(&mut request, terms, &job.brief.task, &self.config.models[model], seed);
         }
         // The teacher is asked before there is a species, and waits with the single calls.

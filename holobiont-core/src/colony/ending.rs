@@ -59,6 +59,7 @@ impl Colony {
             };
             self.episode(&job).map(awaiting_feedback)
         };
+        let episode = episode.filter(|_| self.config.mechanisms.learning);
         if job.deadline.is_some() && outcome.stopped.is_none() {
             self.lateness.answered(&outcome.swarm, outcome.latency_ms);
         }
@@ -103,7 +104,7 @@ impl Colony {
             self.trace.emit(Kind::JudgeAudit, || json!({"judge": judge, "result": audit}));
             self.commit(Record::Audited(judge.clone(), *audit));
         }
-        if let Some(shadow) = job.attempts.get(1) {
+        if let Some(shadow) = job.attempts.get(1).filter(|_| self.config.mechanisms.learning) {
             let mut lesson = self.lesson(job, 1);
             lesson.versus =
                 match (shadow.verdict().and_then(|verdict| verdict.scorer), self.trusted_quality(verdict)) {

@@ -43,7 +43,8 @@ impl Colony {
         self.set_clock(now);
         self.last_task.serial += 1;
         let id = self.last_task;
-        let species = task.species.as_ref().map(|name| self.roster.species(name)).transpose()?;
+        let species =
+            task.species.as_ref().map(|name| self.roster.named(name)).transpose()?.map(|named| named.0);
         let line =
             Line { species, models: self.models_where(|_, model| model.answers && task.allows(&model.name)) };
         let budget = task.budget.or(self.config.task_budget).or(self.default_caps(&task));

@@ -81,6 +81,20 @@ impl Roster {
             .ok_or_else(|| unknown("species", name, names.clone()))
     }
 
+    /// The species that a task's `name` stands for and, if that is a swarm's name, the swarm.
+    pub fn named(&self, name: &str) -> Result<(usize, Option<&Swarm>)> {
+        self.species(name).map(|species| (species, None)).or_else(|error| {
+            let bare = name.strip_prefix("solo:").unwrap_or(name);
+            match self.arms.iter().position(|arm| *arm.name == *bare) {
+                Some(at) => Ok((self.swarms[at].species, Some(&self.swarms[at]))),
+                None if name.contains(':') => {
+                    Err(unknown("swarm", bare, self.arms.iter().map(|arm| &*arm.name)))
+                }
+                None => Err(error),
+            }
+        })
+    }
+
     fn enlist(&mut self, config: &Config, species: usize, answering: &[usize]) -> Result<()> {
         let genome = self.genomes[species].clone();
         let (name, model_name) = (&genome.name, |model: usize| &config.models[model].name);

@@ -100,12 +100,15 @@ impl Colony {
 
     /// The test of whether a swarm may take `task` at all. At least one passes.
     pub(super) fn candidates(&self, task: &Task) -> Result<impl Fn(&Swarm) -> bool> {
-        let named = task.species.as_ref().map(|name| self.roster.species(name)).transpose()?;
+        let named = task.species.as_ref().map(|name| self.roster.named(name)).transpose()?;
         let forbidden = self.models_where(|_, model| !task.allows(&model.name));
         let can_answer = self.models_where(|_, model| model.answers) & !forbidden != 0;
         ensure!(can_answer, InvalidTask, "`allow` names no model that answers tasks");
-        let is_entered =
-            move |swarm: &Swarm| named.map_or(swarm.competes, |species| swarm.species == species);
+        let is_entered = move |swarm: &Swarm| match named {
+            Some((_, Some(named))) => core::ptr::eq(named, swarm),
+            Some((species, None)) => swarm.species == species,
+            None => swarm.competes,
+        };
         // Sampling a call again would run its tools again.
         let uses_tools = !task.tools.is_empty();
         let can_carry =

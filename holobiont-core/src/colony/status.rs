@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 
 use super::Colony;
-use crate::competition::{Report, Trails};
+use crate::competition::{Arm, Report, Trails};
 use crate::config::ANY_ACCOUNT;
 use crate::{Budget, Config, Error, Fossil, Phase, Spend, Text};
 
@@ -133,6 +133,11 @@ impl Colony {
     /// The latest fossils, oldest first.
     pub fn fossils(&self) -> impl Iterator<Item = &Fossil> {
         self.shared.fossils.recent.iter()
+    }
+
+    /// Every species with its models: what the router chooses from, and what a task's `species` may name.
+    pub fn swarms(&self) -> &[Arm] {
+        &self.roster.arms
     }
 
     /// Its settings.

@@ -206,6 +206,8 @@ macro_rules! mechanisms {
 }
 
 mechanisms! {
+    /// Tasks are learned from. Without it every swarm stays as designed, and votes and cascades plain.
+    learning,
     /// A task that names no type is given one.
     intuition,
     /// Habits join the system prompt where a type keeps meeting the trouble that they answer.

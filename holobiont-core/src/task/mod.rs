@@ -40,7 +40,7 @@ pub struct Task {
     pub stream: bool,
     /// Whether a stream that breaks may start again, after telling its reader to discard what came.
     pub restart_stream: bool,
-    /// Runs this species, whatever has been learned.
+    /// Runs this species, or this swarm (`sso:small`), whatever has been learned.
     pub species: Option<Text>,
     /// The only models that may see the task, be it to answer, judge or stand in.
     pub allow: Option<Vec<Text>>,

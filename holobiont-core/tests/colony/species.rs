@@ -202,3 +202,45 @@ fn an_empty_last_reply_gives_way_to_the_best_draft() {
     let outcome = sim.run(Task::new("q").by("aco"));
     assert_eq!((outcome.answer.as_deref(), code(&outcome)), (Some("a draft"), Some(Code::Refused)));
 }
+
+#[test]
+fn a_task_may_name_a_swarm() {
+    let mut config = config(&["small", "large"]);
+    config.models[1].size = 3.0;
+    let mut sim = Sim::new(config, numbered());
+    let names: Vec<_> = sim.colony.swarms().iter().map(|arm| arm.name.clone()).collect();
+    assert!(names.contains(&"aco:small+large".into()));
+    for name in names {
+        assert_eq!(sim.run(Task::new("the task").by(name.clone())).swarm, name);
+    }
+    assert_eq!(&*sim.run(Task::new("the task").by("solo:large")).swarm, "large");
+    let error = sim.colony.validate(&Task::new("the task").by("aco:smal")).unwrap_err();
+    assert!(error.message.contains("aco:small"), "{error}");
+}
+
+#[test]
+fn a_keyed_task_draws_the_same_seeds_whatever_ran_before() {
+    let seeds = |earlier: usize, key: &str| {
+        let mut sim = Sim::new(config(&["m"]), numbered());
+        sim.run_all((0..earlier).map(|_| solo("another")));
+        sim.run(Task { key: Some(key.into()), ..Task::new("the task").by("vote") });
+        sim.calls[earlier..].iter().map(|call| call.request.seed).collect::<std::collections::BTreeSet<_>>()
+    };
+    assert_eq!(seeds(0, "a").len(), 5);
+    assert_eq!(seeds(0, "a"), seeds(3, "a"));
+    assert!(seeds(0, "a").is_disjoint(&seeds(0, "b")));
+}
+
+#[test]
+fn without_learning_a_vote_stays_plain() {
+    let last_calls = |learning| {
+        let mut config = config(&["m"]);
+        config.mechanisms.learning = learning;
+        let mut sim = Sim::new(config, numbered());
+        let outcomes: Vec<_> =
+            (0..60).map(|at| sim.run(Task::new(format!("task {at}")).by("vote").expecting("x"))).collect();
+        outcomes[30..].iter().map(|outcome| outcome.calls).sum::<u64>()
+    };
+    assert_eq!(last_calls(false), 30 * 5);
+    assert!(last_calls(true) < 30 * 5);
+}

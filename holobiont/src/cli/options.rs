@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use holobiont::competition::{PolicyName, Recorded};
+use holobiont::eval::CallCache;
 use holobiont::settings::Settings;
 use holobiont::{Budget, Colony, Period, Provider, Task, Text};
 
@@ -184,6 +185,13 @@ impl Setup {
     pub fn complete(&self, task: &Task) -> Task {
         let species = task.species.clone().or(self.species.clone());
         Task { species, check: self.check.is_some(), ..task.clone() }
+    }
+
+    /// Has the colonies that start from now on take a saved reply where there is one, and save the others.
+    pub fn reuse_calls(&mut self, cache: &CallCache) {
+        for (model, provider) in &mut self.providers {
+            *provider = cache.over(self.settings.version_of(model), provider.clone());
+        }
     }
 
     pub async fn start(&mut self, state: Option<&Path>) -> Result<Colony> {

@@ -1,4 +1,10 @@
 //! Measures Holobiont on recorded data, without calling a model.
 
-pub use holobiont_files::outcomes;
+mod cache;
+mod journal;
 pub mod replay;
+
+pub use holobiont_files::outcomes;
+
+pub use self::cache::{CallCache, Counts};
+pub use self::journal::Journal;

@@ -1,10 +1,14 @@
 //! The embedded models in a config.
 
+use std::collections::BTreeMap;
+use std::fs::DirEntry;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
 use holobiont_core::{Code, Error, Model, Result};
 use holobiont_local::{DEFAULT_MODELS, LocalModel};
+use serde_json::{Value, json};
 
 use super::backend::{Access, Backend};
 use super::{Settings, invalid};
@@ -17,6 +21,22 @@ pub(super) struct Embedded {
 }
 
 impl Embedded {
+    /// A known model's folder is named after its revision. Any other's files may be trained further in place.
+    pub fn version(&self) -> Value {
+        let (name, folder) = (self.model.name(), self.model.folder());
+        if !self.from_folder {
+            return json!({"model": name, "revision": folder.file_name().map(|name| name.to_string_lossy())});
+        }
+        let stamp = |entry: DirEntry| {
+            let facts = entry.path().metadata().ok().filter(|facts| facts.is_file())?;
+            let modified = facts.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_secs();
+            Some((entry.file_name().into_string().ok()?, [facts.len(), modified]))
+        };
+        let files: BTreeMap<_, _> =
+            folder.read_dir().into_iter().flatten().flatten().filter_map(stamp).collect();
+        json!({"model": name, "files": files})
+    }
+
     pub fn fetch(&self) -> Result<()> {
         self.model.fetch().map_err(|error| Error::new(Code::ModelFailed, error.to_string()))
     }

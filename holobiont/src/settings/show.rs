@@ -3,7 +3,7 @@
 use holobiont_core::{Model, Result};
 use reqwest::Url;
 use serde::{Serialize, Serializer};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::backend::{Access, Backend, Remote};
 use super::{Settings, invalid};
@@ -31,6 +31,20 @@ impl Settings {
     /// Like [`to_toml`](Self::to_toml), in JSON.
     pub fn to_json(&self) -> Result<String> {
         serde_json::to_string_pretty(&self.shown()?).map_err(invalid)
+    }
+
+    /// What tells `model` from any other that might stand under its name, without secrets: its address and
+    /// name at the provider, or the revision of a local model's files.
+    pub fn version_of(&self, model: &str) -> Value {
+        match self.backends.iter().find(|(name, _)| **name == *model) {
+            Some((_, Backend::Remote(remote))) => {
+                let Access { model, protocol, base_url, extra, .. } = without_secrets(remote);
+                json!({"model": model, "protocol": protocol, "base_url": base_url, "extra": extra})
+            }
+            #[cfg(feature = "local")]
+            Some((_, Backend::Local(embedded))) => embedded.version(),
+            None => Value::Null,
+        }
     }
 
     fn shown(&self) -> Result<Shown<'_>> {

@@ -1,5 +1,6 @@
 //! The native library and the command, tested as their users meet them.
 
+mod cache;
 mod colony;
 mod command;
 mod eval;

@@ -31,7 +31,8 @@ pub fn parse(protocol: Protocol, model: &str, body: &[u8]) -> Result<Reply, Fail
     let mut draft = draft(protocol);
     let read = draft.read_whole(&json).and_then(|()| reported_error(&json));
     // An error explains a body that is no reply better than its shape does.
-    conclude(draft, model, reported_error(&json).and(read))
+    let reply = conclude(draft, model, reported_error(&json).and(read))?;
+    Ok(Reply { version: json["model"].as_str().map(|name| format!("{name:.200}").into()), ..reply })
 }
 
 /// A reply being put together, from one body or from the events of a stream.
