@@ -14,4 +14,5 @@ pub use cards::{
     Finding, Grade, Knowledge, Mode, Problem, Question, Reason, Route, Sentence, State, Subject, Support,
     Test, Trust, Verdict, Why,
 };
+pub use cards::{Change, Gap, Growth, Proposal, Scan, Standing};
 pub use memory::{Cue, Filter, Layer, Link, Memory, MemorySettings, Note, Recalled, Record, Via};

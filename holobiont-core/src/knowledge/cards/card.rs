@@ -143,6 +143,11 @@ impl Card {
         reply
     }
 
+    /// Refuses a card that a deck would refuse for what it says.
+    pub fn validate(&self) -> Result<()> {
+        self.clone().checked(&mut None).map(drop)
+    }
+
     /// The prose that is matched. Answers cause false matches, so they serve only when nothing else can.
     pub(super) fn passage(&self) -> &str {
         if self.when.is_empty() && self.body.is_empty() { &self.answer } else { &self.body }

@@ -133,7 +133,7 @@ impl Knowledge {
         report
     }
 
-    fn check_when(&self, slot: Slot, when: &str) -> Option<Found> {
+    pub(super) fn check_when(&self, slot: Slot, when: &str) -> Option<Found> {
         let card = &self.index.entry(slot).card;
         let search = self.index.search(&Question { domain: card.domain.clone(), ..when.into() }, false);
         if let Some((_, place)) = search.excluded.iter().find(|(found, _)| found.slot == slot) {
@@ -157,12 +157,16 @@ impl Knowledge {
         }
     }
 
+    /// The card that would answer a question, or be its first context.
+    pub(super) fn reached(&self, question: &Question, untaught: bool) -> Option<Text> {
+        let route = self.decide(question, &self.index.search(question, untaught));
+        route.card.filter(|_| matches!(route.state, State::Accept | State::Defer))
+    }
+
     fn check_routing(&self, card: &Card, test: &Test) -> Option<Found> {
         let question = Question { domain: card.domain.clone(), ..test.into() };
-        let route = self.decide(&question, &self.index.search(&question, false));
-        let reached = route.card.filter(|_| matches!(route.state, State::Accept | State::Defer));
         let text = &test.question;
-        match reached {
+        match self.reached(&question, false) {
             Some(id) if id == card.id => test
                 .excluded
                 .then(|| (Problem::TestCaught, format!("it catches {text:.80?}, which it should leave"))),

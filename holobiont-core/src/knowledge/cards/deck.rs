@@ -7,15 +7,19 @@ use alloc::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Card, Subject, blind_spots::Log, feedback::Lesson, gate::Gate, index::Index, lexicon::Synonyms,
-    trust::Ledger,
+    Card, Growth, Subject, Verdict, blind_spots::Log, feedback::Lesson, gate::Gate, index::Index,
+    lexicon::Synonyms, trust::Ledger,
 };
 use crate::{
     Text,
     error::{Result, ensure},
-    knowledge::input::{check_embedding, check_name, check_size},
+    knowledge::{
+        input::{check_embedding, check_name, check_size},
+        words::fingerprint,
+    },
     limits,
     state::frame::{self, Content},
+    text::fold,
 };
 
 /// The settings of a [`Knowledge`].
@@ -84,6 +88,8 @@ pub(super) struct Learned {
     pub new_cards: usize,
     pub trust: Ledger,
     pub blind_spots: Log,
+    #[serde(default)]
+    pub growth: Growth,
     /// The numbers in an embedding.
     pub width: Option<usize>,
 }
@@ -144,6 +150,7 @@ impl Knowledge {
             self.learned.trust.clear(Subject::Card, &id);
         }
         self.learned.width = width;
+        self.overrule_no_card(&card, old.as_ref());
         self.index.put(card);
         if old.is_some() {
             let lessons = self.learned.lessons.iter().filter(|lesson| lesson.verdict.card() == Some(&id));
@@ -243,6 +250,19 @@ impl Knowledge {
         let sound = learned.trust.is_sound() && learned.gates.iter().all(Gate::is_sound);
         ensure!(sound, DamagedState, "a learned number is out of range");
         Self::assemble(cards.into_iter().map(Cow::into_owned), settings.into_owned(), learned.into_owned())
+    }
+
+    /// That no card answered a question stops being true when the owner writes it on one.
+    fn overrule_no_card(&mut self, card: &Card, old: Option<&Card>) {
+        if self.learned.lessons.iter().all(|lesson| lesson.verdict != Verdict::NoCard) {
+            return;
+        }
+        let claims = |card: &Card| -> BTreeSet<u64> {
+            let tests = card.tests.iter().filter(|test| !test.excluded).map(|test| &test.question);
+            card.when.iter().chain(tests).map(|text| fingerprint(&fold(text))).collect()
+        };
+        let new = &claims(card) - &old.map(claims).unwrap_or_default();
+        self.unlearn(|_, lesson| lesson.verdict == Verdict::NoCard && new.contains(&lesson.print));
     }
 
     fn reindex(&mut self, synonyms: Synonyms) {

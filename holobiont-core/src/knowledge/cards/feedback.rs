@@ -124,13 +124,14 @@ impl Knowledge {
         self.learned.trust.standings()
     }
 
-    /// Erases a user's questions from the lessons and the blind spots, and returns how many there were.
+    /// Erases a user's questions from the lessons, blind spots and proposals, and returns their number.
     pub fn forget_user(&mut self, user: &str) -> usize {
         let lessons = self.unlearn(|_, lesson| lesson.question.user.as_deref() == Some(user));
         if lessons > 0 {
             self.calibrate();
         }
-        lessons + self.learned.blind_spots.erase(|_, spot| spot.user.as_deref() == Some(user))
+        let proposed = self.forget_proposals_of(user);
+        lessons + proposed + self.learned.blind_spots.erase(|_, spot| spot.user.as_deref() == Some(user))
     }
 
     pub(super) fn unlearn(&mut self, unwanted: impl Fn(usize, &Lesson) -> bool) -> usize {

@@ -1,6 +1,7 @@
 mod checking;
 mod forgetting;
 mod gate;
+mod growth;
 mod recall;
 mod routing;
 mod saving;
