@@ -15,6 +15,8 @@ const SEPARATORS: [u8; 4] = *b",;\t|";
 const NO_SEPARATOR: u8 = 0x1f;
 /// How many lines of titles may stand above the header.
 const TITLE_LINES: usize = 50;
+/// How many of the known columns an error names.
+const NAMED: usize = 7;
 
 pub(super) fn rows(source: &Source, known: &[&str]) -> Result<Vec<Row>> {
     let (line, separator, header) = find_header(source, known)?;
@@ -81,7 +83,7 @@ fn find_header<'a>(source: &'a Source, known: &[&str]) -> Result<(&'a str, u8, S
         }
     }
     candidates.into_iter().min_by_key(|(rank, _)| Reverse(*rank)).map(|(_, header)| header).ok_or_else(|| {
-        let (first, known) = (lines().next().unwrap_or_default(), known.join(", "));
+        let (first, known) = (lines().next().unwrap_or_default(), known[..known.len().min(NAMED)].join(", "));
         let message = format_args!(
             "a CSV file needs a header row that names its columns ({known}), not \"{first:.80}\""
         );

@@ -1,10 +1,12 @@
-//! Reads the files that people write: tasks, recorded outcomes and settings.
+//! Reads the files that people write: tasks, cards, personas, recorded outcomes and settings.
 //!
 //! Every error names the file and the line.
 
 #![forbid(unsafe_code)]
 
+mod cards;
 mod delimited;
+mod front_matter;
 mod json;
 mod names;
 pub mod outcomes;
@@ -17,6 +19,7 @@ use std::path::Path;
 
 use holobiont_core::Result;
 
+pub use cards::{CardFiles, Format, growth_file, read_growth, write_growth};
 pub use row::Row;
 pub use tasks::{Entry, TaskFile};
 pub use text::FILE_BYTES;
@@ -27,7 +30,10 @@ pub use {names::closest, text::Source};
 ///
 /// `header` names columns by which the header row of a CSV file is told from any titles above it.
 pub fn rows(path: &Path, header: &[&str]) -> Result<Vec<Row>> {
-    let source = Source::read(path, FILE_BYTES)?;
+    rows_of(&Source::read(path, FILE_BYTES)?, header)
+}
+
+fn rows_of(source: &Source, header: &[&str]) -> Result<Vec<Row>> {
     let is_json = match source.extension.as_str() {
         "json" | "jsonl" | "ndjson" => true,
         "csv" | "tsv" => false,
@@ -36,8 +42,8 @@ pub fn rows(path: &Path, header: &[&str]) -> Result<Vec<Row>> {
     if source.text.trim().is_empty() {
         Ok(Vec::new())
     } else if is_json {
-        json::rows(&source, header)
+        json::rows(source, header)
     } else {
-        delimited::rows(&source, header)
+        delimited::rows(source, header)
     }
 }

@@ -66,7 +66,17 @@ impl Source {
 
     /// The line on which `part`, a slice of the text, begins.
     pub fn line_of(&self, part: &str) -> usize {
-        self.line_at(part.as_ptr().addr() - self.text.as_ptr().addr())
+        self.line_at(self.offset_of(part))
+    }
+
+    pub(crate) fn offset_of(&self, part: &str) -> usize {
+        part.as_ptr().addr() - self.text.as_ptr().addr()
+    }
+
+    /// The file's name without its folder and extensions.
+    pub(crate) fn stem(&self) -> &str {
+        let name = Path::new(self.name.strip_suffix(".gz").unwrap_or(&self.name));
+        name.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
     }
 
     /// An error that names the file and the line.

@@ -1,8 +1,9 @@
-//! Settings files: JSON or TOML as one ordered tree, in which every value knows its line.
+//! Settings files: JSON, TOML or YAML as one ordered tree, in which every value knows its line.
 //!
 //! Such a file may hold a key, so no error from here quotes a value or a line of it.
 
 mod reader;
+mod yaml;
 
 use std::fmt::Display;
 use std::path::Path;
@@ -49,12 +50,17 @@ impl Node {
 
     /// Parses a text as its extension says or, with none that is known, as it looks.
     pub fn from_source(source: &Source) -> Result<Self> {
+        Self::parse(source).map_err(as_config_error)
+    }
+
+    pub(crate) fn parse(source: &Source) -> Result<Self> {
         let is_json = match source.extension.as_str() {
+            "yaml" | "yml" => return Self::from_yaml(source, &source.text),
             "json" => true,
             "toml" => false,
             _ => source.text.trim_start().starts_with('{'),
         };
-        let tree = if is_json {
+        if is_json {
             let root = serde_json::from_str(&source.text).map_err(|cause| json::syntax_error(source, &cause));
             root.and_then(|root| Self::from_json(source, root, String::new(), 0))
         } else {
@@ -62,8 +68,7 @@ impl Node {
             root.and_then(|root| {
                 Self::from_toml(source, Spanned::new(0..0, DeValue::Table(root.into_inner())), String::new())
             })
-        };
-        tree.map_err(as_config_error)
+        }
     }
 
     fn from_json(source: &Source, raw: &RawValue, path: String, depth: usize) -> Result<Self> {
@@ -129,6 +134,30 @@ impl Node {
     /// The text, if it is one.
     pub fn as_str(&self) -> Option<&str> {
         if let Value::Scalar(value) = &self.value { value.as_str() } else { None }
+    }
+
+    pub(crate) fn to_json(&self) -> serde_json::Value {
+        serde_json::to_value(self).expect("its keys are text")
+    }
+
+    pub(crate) fn place(&self) -> (Arc<str>, usize) {
+        (self.file.clone(), self.line)
+    }
+
+    pub(crate) fn empty(source: &Source) -> Self {
+        Self { file: source.name.clone(), line: 1, path: String::new(), value: Value::Table(Vec::new()) }
+    }
+
+    /// Gives a table's `key` a text if it has no value, and tells whether it did.
+    pub(crate) fn set_default(&mut self, key: &str, text: &str) -> bool {
+        let value = Value::Scalar(text.into());
+        let node = Self { file: self.file.clone(), line: self.line, path: join(&self.path, key), value };
+        let is_missing = self.get(key).is_none();
+        if let (true, Value::Table(fields)) = (is_missing, &mut self.value) {
+            fields.retain(|(name, _)| !names::same(name, key));
+            fields.push((key.to_owned(), node));
+        }
+        is_missing
     }
 
     fn is_null(&self) -> bool {
