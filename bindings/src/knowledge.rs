@@ -1,7 +1,10 @@
 //! The handle of a deck of cards.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use holobiont_core::Text;
-use holobiont_core::knowledge::{self, Card, DeckSettings, Question, Route, Subject, Verdict};
+use holobiont_core::knowledge::{self, Card, DeckSettings, Gap, Question, Route, Subject, Verdict};
 use serde::Deserialize;
 
 use crate::guard::Guard;
@@ -10,7 +13,12 @@ use crate::{Code, Result, to_json};
 
 /// [Cards](knowledge::Knowledge) that answer questions with no model call.
 #[derive(Debug)]
-pub struct Knowledge(Guard<knowledge::Knowledge>);
+pub struct Knowledge {
+    deck: Guard<knowledge::Knowledge>,
+    /// The folders of the skills that were read, whose other files go with them when they are written.
+    #[cfg_attr(not(feature = "store"), expect(dead_code, reason = "there are no files without `store`"))]
+    bundles: BTreeMap<Text, PathBuf>,
+}
 
 /// What [`Knowledge::command`] takes. One that names no result gives `null`.
 #[derive(Debug, Deserialize)]
@@ -43,6 +51,24 @@ pub enum KnowledgeCommand {
     Verify(Question, String),
     /// Runs the cards' tests, and gives a `DeckReport`.
     Check,
+    /// Makes the cards those in these files and folders. Gives notes on what was left out.
+    #[cfg(feature = "store")]
+    Read(Vec<PathBuf>),
+    /// Writes the cards and synonyms as a new `.md`, `.csv` or `.json` file, or a folder of skills.
+    #[cfg(feature = "store")]
+    Write(PathBuf),
+    /// Gives a `GrowthScan` of the gaps that have come up at least this many times.
+    Scan(u32),
+    /// Gives the `Proposal` for a gap and a model's reply to its prompt. With `true`, it is kept for approval.
+    Propose(Box<Gap>, String, bool),
+    /// Gives every `Proposal` that was kept.
+    Proposals,
+    /// Puts the proposal with this number into the deck, with another answer if one is given. Gives it.
+    Approve(u32, Option<String>),
+    /// Turns down the proposal with this number. Gives it.
+    Reject(u32),
+    /// Takes the approved proposal with this number out of the deck. Gives it.
+    RollBack(u32),
     /// Fits the confidence afresh.
     Calibrate,
     /// Gives the `DeckCalibration` of questions with an embedding, or of those without.
@@ -62,6 +88,10 @@ pub enum KnowledgeCommand {
 }
 
 impl Knowledge {
+    fn of(deck: Guard<knowledge::Knowledge>) -> Self {
+        Self { deck, bundles: BTreeMap::new() }
+    }
+
     /// A deck, from a JSON list of `Card`s and `DeckSettings` as JSON.
     pub fn new(cards: &str, settings: Option<&str>) -> Result<Self> {
         Guard::new(|| {
@@ -69,17 +99,17 @@ impl Knowledge {
                 from_json(cards, Code::InvalidConfig).map_err(|error| error.at("`cards`"))?;
             knowledge::Knowledge::with_settings(cards, or_default(settings, Code::InvalidConfig)?)
         })
-        .map(Self)
+        .map(Self::of)
     }
 
     /// The deck that [`save`](Self::save) gave these bytes.
     pub fn load(bytes: &[u8]) -> Result<Self> {
-        Guard::new(|| knowledge::Knowledge::load(bytes)).map(Self)
+        Guard::new(|| knowledge::Knowledge::load(bytes)).map(Self::of)
     }
 
     /// Finds the card for a question. `options` is the rest of a `Question`, as JSON.
     pub fn route(&mut self, text: &str, options: Option<&str>) -> Result<Route> {
-        self.0.with(|deck| {
+        self.deck.with(|deck| {
             deck.route(Question { text: text.into(), ..or_default(options, Code::InvalidValue)? })
         })
     }
@@ -87,7 +117,7 @@ impl Knowledge {
     /// Runs a [`KnowledgeCommand`], given as JSON, and returns its result as JSON.
     pub fn command(&mut self, command: &str) -> Result<String> {
         use KnowledgeCommand as Command;
-        self.0.with(|deck| {
+        self.deck.with(|deck| {
             Ok(match from_json(command, Code::InvalidValue)? {
                 Command::Cards => to_json(&deck.cards().collect::<Vec<_>>()),
                 Command::Count => to_json(&deck.len()),
@@ -102,6 +132,29 @@ impl Knowledge {
                 Command::Feedback(question, verdict) => to_json(&deck.feedback(question, verdict)?),
                 Command::Verify(question, answer) => to_json(&deck.verify(&question, &answer)?),
                 Command::Check => to_json(&deck.check()),
+                #[cfg(feature = "store")]
+                Command::Read(paths) => {
+                    let files = holobiont_files::CardFiles::read(paths)?;
+                    files.fill(deck)?;
+                    self.bundles = files.bundles;
+                    to_json(&files.notes)
+                }
+                #[cfg(feature = "store")]
+                Command::Write(path) => {
+                    let (cards, synonyms) =
+                        (deck.cards().cloned().collect(), deck.settings().synonyms.clone());
+                    let bundles = self.bundles.clone();
+                    to_json(
+                        &holobiont_files::CardFiles { cards, synonyms, bundles, ..Default::default() }
+                            .write(&path)?,
+                    )
+                }
+                Command::Scan(times) => to_json(&deck.scan(times)),
+                Command::Propose(gap, reply, keep) => to_json(&deck.propose(&gap, &reply, keep)?),
+                Command::Proposals => to_json(&deck.growth().proposals()),
+                Command::Approve(number, answer) => to_json(&deck.approve(number, answer.as_deref())?),
+                Command::Reject(number) => to_json(&deck.reject(number)?),
+                Command::RollBack(number) => to_json(&deck.roll_back(number)?),
                 Command::Calibrate => to_json(&deck.calibrate()),
                 Command::Calibration(embedded) => to_json(&deck.calibration(embedded)),
                 Command::Observe(subject, name, quality) => to_json(&deck.observe(subject, &name, quality)?),
@@ -116,6 +169,6 @@ impl Knowledge {
 
     /// The cards and all that was learned, which holds questions that were asked.
     pub fn save(&mut self) -> Result<Vec<u8>> {
-        self.0.with(|deck| Ok(deck.save()))
+        self.deck.with(|deck| Ok(deck.save()))
     }
 }

@@ -1,4 +1,4 @@
-//! What needs no handle: facts about this release, the paper's equations, and comparisons.
+//! What needs no handle: facts about this release, files, the paper's equations, and comparisons.
 
 use holobiont_core::competition::Why;
 use holobiont_core::pheromone::{self, Exponents, Fault};
@@ -23,6 +23,9 @@ pub enum Command {
     BuiltInSpecies,
     /// Gives the grounds for a choice in words.
     Explain(Why),
+    /// Gives the `cards`, `synonyms` and `notes` of these card files and folders.
+    #[cfg(feature = "store")]
+    ReadCards(Vec<std::path::PathBuf>),
     /// Equation 1, of τ, ρ and the deposit.
     Update(f64, f64, f64),
     /// Equation 2, of each candidate's τ and η, and α and β.
@@ -59,6 +62,8 @@ pub fn command(command: &str) -> Result<String> {
             Command::DefaultConfig => to_json(&Config::default()),
             Command::BuiltInSpecies => to_json(&Species::built_in()),
             Command::Explain(why) => to_json(&why.to_string()),
+            #[cfg(feature = "store")]
+            Command::ReadCards(paths) => to_json(&holobiont_files::CardFiles::read(paths)?),
             Command::Update(tau, rho, deposit) => to_json(&pheromone::update(tau, rho, deposit)),
             Command::Probabilities(tau, eta, alpha, beta) => {
                 let mut chances = vec![0.0; tau.len()];

@@ -18,6 +18,7 @@ type GivenToStages =
     (IntuitionCommand, intuition::Answer, KnowledgeCommand, MemoryCommand, knowledge::Note, knowledge::Cue);
 type FromIntuition = (Guess, Reflection, intuition::Status);
 type FromKnowledge = (Explanation, Anchoring, DeckReport, Trust, BlindSpot, Recalled, knowledge::Record);
+type FromGrowth = (knowledge::Scan, knowledge::Proposal);
 type Given = (Config, Task, Reply, FailureReport, ChoiceOptions, ColonyCommand, RouterCommand, Command);
 type Returned = (Outcome, Request, Choice, Status, Report, Trails, Fossil, Event, Evaluation);
 
@@ -34,7 +35,7 @@ pub(crate) enum NameOrArm {
 /// in one that it gets back, every field is there.
 pub fn schema() -> Value {
     let mut types = definitions::<(Given, GivenToStages)>(SchemaSettings::draft07().for_deserialize());
-    types.extend(definitions::<(Returned, FromIntuition, FromKnowledge)>(
+    types.extend(definitions::<(Returned, FromIntuition, FromKnowledge, FromGrowth)>(
         SchemaSettings::draft07().for_serialize(),
     ));
     json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": "Holobiont", "definitions": types})

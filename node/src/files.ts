@@ -34,3 +34,14 @@ export function write(bytes: Uint8Array, path: string | undefined): Uint8Array {
   if (path !== undefined) native(() => withFiles(path).saveFile(path, bytes));
   return bytes;
 }
+
+/** Whether it is a path or a list of paths. Outside Node, that is an error. */
+export function isFiles(value: unknown): value is string | readonly string[] {
+  const paths = [value].flat();
+  return paths.length > 0 && paths.every((path) => typeof path === "string" && withFiles(path));
+}
+
+/** Tells of what a reader of files left out. */
+export function noteAll(notes: readonly string[]): void {
+  for (const note of notes) console.warn(`holobiont: ${note}`);
+}

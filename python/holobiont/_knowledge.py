@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import os
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, cast
 
 from . import _native
-from ._json import command, encode, rows
+from ._files import Files, note_all, split
+from ._json import command, encode
 from ._learner import Path, Saved, read_state
 
 if TYPE_CHECKING:
@@ -19,8 +21,21 @@ if TYPE_CHECKING:
 class Knowledge(_native.Knowledge, Saved):
     """A deck of cards. `route` finds the card for a question, and says whether it may answer alone."""
 
-    def __new__(cls, cards: Iterable[Card] = (), **settings: Unpack[DeckSettings]) -> Self:
-        return super().__new__(cls, encode(rows(cards), "invalid_config"), encode(settings, "invalid_config"))
+    def __new__(cls, cards: Iterable[Card] | Files = (), **settings: Unpack[DeckSettings]) -> Self:
+        given, files = split(cards)
+        deck = super().__new__(cls, encode(given, "invalid_config"), encode(settings, "invalid_config"))
+        if files:
+            deck.set_cards(files)
+        return deck
+
+    @classmethod
+    def read(cls, *files: Path, **settings: Unpack[DeckSettings]) -> Self:
+        """The cards and synonyms in Markdown, CSV, JSON or YAML files, or in folders of those or of skills."""
+        return cls(files, **settings)
+
+    def write(self, path: Path) -> None:
+        """Writes the cards to a new `.md`, `.csv` or `.json` file or, with no extension, a folder of skills."""
+        self._do("write", os.path.expanduser(path))
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -57,9 +72,13 @@ class Knowledge(_native.Knowledge, Saved):
         """Removes a card, and tells whether there was one."""
         return self._do("remove", id) is not None
 
-    def set_cards(self, cards: Iterable[Card]) -> None:
-        """Makes these the cards."""
-        self._do("set_cards", rows(cards))
+    def set_cards(self, cards: Iterable[Card] | Files) -> None:
+        """Makes these the cards, or those in these files, and keeps what was learned of those that stay."""
+        given, files = split(cards)
+        if files:
+            note_all(self._do("read", files))
+        else:
+            self._do("set_cards", given)
 
     def configure(self, **settings: Unpack[DeckSettings]) -> None:
         """Changes these settings, and keeps the others."""
@@ -91,6 +110,38 @@ class Knowledge(_native.Knowledge, Saved):
     def check(self) -> records.DeckReport:
         """Runs the cards' tests, and looks for conflicts among them."""
         return cast("records.DeckReport", self._get("DeckReport", "check"))
+
+    def scan(self, times: int = 2) -> records.GrowthScan:
+        """The gaps that have come up at least this many times, and what only you can mend."""
+        return cast("records.GrowthScan", self._get("GrowthScan", "scan", times))
+
+    def grow(
+        self, draft: Callable[[str], str], *, keep: bool = False, times: int = 2, limit: int = 10
+    ) -> list[records.Proposal]:
+        """Drafts and tries a change for each gap. `draft` has a model answer a prompt.
+
+        No card changes. With `keep`, the proposals wait for `approve`; without, it is a dry run.
+        """
+        return [
+            self._get("Proposal", "propose", (gap, draft(gap["prompt"]) if gap["prompt"] else "", keep))
+            for gap in self._do("scan", times)["gaps"][:limit]
+        ]
+
+    def proposals(self) -> list[records.Proposal]:
+        """Every proposal that was kept, oldest first."""
+        return list(self._get("Proposal", "proposals"))
+
+    def approve(self, number: int, answer: str | None = None) -> records.Proposal:
+        """Puts a proposal into the deck, if it still breaks nothing. `answer` replaces the drafted one."""
+        return cast("records.Proposal", self._get("Proposal", "approve", (number, answer)))
+
+    def reject(self, number: int) -> records.Proposal:
+        """Turns a proposal down. Its questions are not taken up again."""
+        return cast("records.Proposal", self._get("Proposal", "reject", number))
+
+    def roll_back(self, number: int) -> records.Proposal:
+        """Takes an approved proposal out of the deck."""
+        return cast("records.Proposal", self._get("Proposal", "roll_back", number))
 
     def calibrate(self, embedded: bool = False) -> records.DeckCalibration:
         """Fits the confidence afresh, and tells from where cards answer alone."""

@@ -175,6 +175,8 @@ class Mechanisms(TypedDict, total=False):
     """Another model stands in for one that fails."""
     intuition: bool
     """A task that names no type is given one."""
+    learning: bool
+    """Tasks are learned from. Without it every swarm stays as designed, and votes and cascades plain."""
     mutation: bool
     """A swarm that has got worse breeds a mutant."""
     mutualism: bool
@@ -280,17 +282,17 @@ CardMode: TypeAlias = Literal["answer", "context", "decline"]
 """What a card does with a question that it is accepted for."""
 
 
-class CardTest1(TypedDict, total=False):
+class CardTest(TypedDict, total=False):
     """A question that a card should catch, or should leave. A plain string is one that it should catch."""
 
     embedding: list[float] | None
-    excluded: bool | None
+    """The host's embedding of the question."""
+    excluded: bool
+    """Whether the card must *not* be the one that it goes to."""
     expect: str | None
+    """Text that the answer must contain."""
     question: Required[str]
-
-
-CardTest: TypeAlias = str | CardTest1
-"""A question that a card should catch, or should leave. A plain string is one that it should catch."""
+    """As a user would put it."""
 
 
 Period: TypeAlias = Literal["total", "day", "month"]
@@ -423,7 +425,7 @@ class Card(TypedDict, total=False):
     """The host's embeddings, usually of the title and of each `when`."""
     function: str | None
     """The name of a host function that gives the answer. The host runs it."""
-    id: str
+    id: Required[str]
     """Unique in the deck. Left empty, it is the title."""
     metadata: dict[str, Any]
     """Anything else that should travel with the card."""
@@ -575,7 +577,7 @@ class TaskOptions(TypedDict, total=False):
     restart_stream: bool
     """Whether a stream that breaks may start again, after telling its reader to discard what came."""
     species: str | None
-    """Runs this species, whatever has been learned."""
+    """Runs this species, or this swarm (`sso:small`), whatever has been learned."""
     system: str | None
     """The caller's own system prompt."""
     temperature: float | None
@@ -615,7 +617,7 @@ class Task(TypedDict, total=False):
     restart_stream: bool
     """Whether a stream that breaks may start again, after telling its reader to discard what came."""
     species: str | None
-    """Runs this species, whatever has been learned."""
+    """Runs this species, or this swarm (`sso:small`), whatever has been learned."""
     stream: bool
     """Whether to pass on the answer's text as it comes."""
     system: str | None

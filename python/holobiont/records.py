@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 
 @dataclass(frozen=True)
@@ -188,6 +188,14 @@ class Link:
     """The host's name for the tie, such as `because`."""
 
 
+ProposalChange: TypeAlias = Literal["new_card", "examples", "exclusion"]
+"""What a proposal does to the deck."""
+
+
+ProposalStatus: TypeAlias = Literal["pending", "failed", "approved", "rejected", "rolled_back"]
+"""Where a proposal stands."""
+
+
 FailureKind: TypeAlias = Literal[
     "rate_limited",
     "unavailable",
@@ -340,6 +348,30 @@ Problem: TypeAlias = Literal[
 """What is wrong with a card."""
 
 
+@dataclass(frozen=True)
+class Exclusion:
+    """A card that was ruled out."""
+
+    card: str
+    """Its id."""
+    phrase: str
+    """The `not_when` that the question contains."""
+
+
+@dataclass(frozen=True)
+class CardTest:
+    """A question that a card should catch, or should leave. A plain string is one that it should catch."""
+
+    embedding: list[float] | None
+    """The host's embedding of the question."""
+    excluded: bool
+    """Whether the card must *not* be the one that it goes to."""
+    expect: str | None
+    """Text that the answer must contain."""
+    question: str
+    """As a user would put it."""
+
+
 Period: TypeAlias = Literal["total", "day", "month"]
 """The span over which a `Budget` counts. Days and months are those of UTC."""
 
@@ -352,16 +384,6 @@ class CardCandidate:
     """Its id."""
     score: float
     """How well it matches, from 0 to 1."""
-
-
-@dataclass(frozen=True)
-class Exclusion:
-    """A card that was ruled out."""
-
-    card: str
-    """Its id."""
-    phrase: str
-    """The `not_when` that the question contains."""
 
 
 RouteReason: TypeAlias = Literal[
@@ -627,6 +649,58 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Gap:
+    """Questions that go wrong in the same way."""
+
+    exclusion: Exclusion | None
+    """If a card wrongly takes them: the card, and a word that would rule them out."""
+    held_out: list[BlindSpot]
+    """Those that the draft never sees. It must catch half of them."""
+    prompt: str | None
+    """If no card covers them: what to ask a model."""
+    questions: list[BlindSpot]
+    """Those that the change is drafted from."""
+
+
+@dataclass(frozen=True)
+class Card:
+    """One thing that is known, and when it applies. Only an `id` or a `title` is required."""
+
+    answer: str
+    """What it says. This is matched only if the card has neither `when` nor `body`."""
+    body: str
+    """A passage that is matched, for a card that is a document."""
+    domain: str | None
+    """Its subject group. A question may be kept to one."""
+    embeddings: list[list[float]]
+    """The host's embeddings, usually of the title and of each `when`."""
+    function: str | None
+    """The name of a host function that gives the answer. The host runs it."""
+    id: str
+    """Unique in the deck. Left empty, it is the title."""
+    metadata: dict[str, Any]
+    """Anything else that should travel with the card."""
+    mode: CardMode
+    """Whether it answers, adds context or declines."""
+    not_when: list[str]
+    """Phrases that rule it out, whatever its score."""
+    parts: list[str]
+    """Sub-points of the answer. They are not matched."""
+    scope: str | None
+    """The limits within which the answer holds, to show with it."""
+    source: str | None
+    """Where it comes from. Cards of one source share its trust."""
+    tests: list[CardTest]
+    """Questions that measure it. They are never matched against."""
+    title: str
+    """Its name, which is matched too."""
+    version: str | None
+    """The owner's label for this revision."""
+    when: list[str]
+    """Questions and phrases that it should catch."""
+
+
+@dataclass(frozen=True)
 class Budget:
     """What a colony, or one of its accounts, may spend. A call starts only if the most that it could use still fits."""
 
@@ -760,6 +834,40 @@ class DeckReport:
     """Those that passed."""
     tests: int
     """The tests that were run."""
+
+
+@dataclass(frozen=True)
+class GrowthScan:
+    """The result of `Knowledge.scan`."""
+
+    gaps: list[Gap]
+    """What can be drafted: exclusions first, then the most asked. With none, there is nothing to do."""
+    handled: int
+    """Gaps that have a proposal already."""
+    manual: list[str]
+    """What only the owner can settle, in words."""
+    rare: int
+    """Gaps that have not been asked often enough yet."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A change to the deck, and how it fared."""
+
+    card: Card
+    """The new card or, under the id of a card that is there, what is added to that."""
+    change: ProposalChange
+    """What it does."""
+    faults: list[str]
+    """Why it failed."""
+    number: int
+    """Counts from 1. It is 0 in a dry run."""
+    questions: list[BlindSpot]
+    """The questions that led to it."""
+    status: ProposalStatus
+    """Where it stands."""
+    tried: int
+    """How many other questions with a known outcome it was tried on."""
 
 
 @dataclass(frozen=True)

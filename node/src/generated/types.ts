@@ -19,6 +19,23 @@ export interface AccountStatus {
 }
 
 /**
+ * What to do.
+ */
+export type Advice =
+  /**
+   * Route with the default policy, warm-started from these outcomes.
+   */
+  | "route"
+  /**
+   * Send every task to one arm.
+   */
+  | "one_arm"
+  /**
+   * Record more tasks, and change nothing until then.
+   */
+  | "too_few_tasks";
+
+/**
  * The result of `Knowledge.verify`.
  */
 export interface Anchoring {
@@ -262,7 +279,7 @@ export interface Card {
   /**
    * Unique in the deck. Left empty, it is the title.
    */
-  id?: string;
+  id: string;
   /**
    * Anything else that should travel with the card.
    */
@@ -346,14 +363,24 @@ export type CardMode =
 /**
  * A question that a card should catch, or should leave. A plain string is one that it should catch.
  */
-export type CardTest =
-  | string
-  | {
-      embedding?: number[] | null;
-      excluded?: boolean | null;
-      expect?: string | null;
-      question: string;
-    };
+export interface CardTest {
+  /**
+   * The host's embedding of the question.
+   */
+  embedding?: number[] | null;
+  /**
+   * Whether the card must *not* be the one that it goes to.
+   */
+  excluded?: boolean;
+  /**
+   * Text that the answer must contain.
+   */
+  expect?: string | null;
+  /**
+   * As a user would put it.
+   */
+  question: string;
+}
 
 /**
  * What turned out to be true of a question.
@@ -524,6 +551,41 @@ export type Code =
   | "internal";
 
 /**
+ * What `compare` is told. Nothing is needed.
+ */
+export interface CompareSettings {
+  /**
+   * The only arms to consider. Left out, all that were scored on at least half as many tasks as any other.
+   */
+  arms?: string[] | null;
+  /**
+   * The arm that you use today. Left out, the fixed arm with the highest quality.
+   */
+  baseline?: string | null;
+  /**
+   * Takes tokens as the cost, whatever was paid for them.
+   */
+  byTokens?: boolean;
+  /**
+   * Judges by quality − this × cost ÷ the dearest arm's mean cost, and not by the tolerance.
+   */
+  costWeight?: number | null;
+  /**
+   * The policies to run from cold, beside the warm default policy and the fixed arms.
+   */
+  policies?: ReplayPolicy[];
+  /**
+   * How many orders of the tasks to average. Left out, 20, and down to 4 for many thousands of tasks.
+   */
+  seeds?: number | null;
+  /**
+   * The mean quality that may be lost to save money.
+   * @default 0.05
+   */
+  tolerance?: number;
+}
+
+/**
  * How routing has done against sending every task to the baseline.
  */
 export interface Comparison {
@@ -658,6 +720,75 @@ export interface Contemplation {
 }
 
 /**
+ * One way to serve the tasks. Its intervals are paired, task by task.
+ */
+export interface Contender {
+  /**
+   * Its quality less that of the best fixed arm, or random mix of two, that costs as much.
+   */
+  atEqualCost: Interval | null;
+  /**
+   * The mean cost of a task.
+   */
+  cost: number;
+  /**
+   * Its quality less the baseline's.
+   */
+  gain: Interval;
+  /**
+   * How it picks its arms.
+   */
+  kind: ContenderKind;
+  /**
+   * A policy's or an arm's.
+   */
+  name: string;
+  /**
+   * The mean quality.
+   */
+  quality: Interval;
+  /**
+   * The share of the baseline's cost that it saves, if that has one.
+   */
+  saving: Interval | null;
+  /**
+   * The share of tasks that it gave to each arm.
+   */
+  shares: {
+    [k: string]: number;
+  };
+  /**
+   * The mean tokens of a task, if all were recorded.
+   */
+  tokens: number | null;
+  /**
+   * The share of tasks that its arms left without a score.
+   */
+  unscored: number;
+}
+
+/**
+ * How a contender picks its arms.
+ */
+export type ContenderKind =
+  /**
+   * One arm, chosen on other tasks: `best_fixed` for its quality, `best_value` for the goal.
+   */
+  | "held_out"
+  /**
+   * The default policy, after a warm start from other tasks.
+   */
+  | "warm"
+  /**
+   * A policy that starts with no knowledge, and pays for its exploring.
+   */
+  | "cold"
+  /**
+   * The arm of that name.
+   */
+  | "arm";
+
+/**
  * A name and how often it occurs.
  */
 export interface Count {
@@ -669,6 +800,28 @@ export interface Count {
    * A label or a type.
    */
   name: string;
+}
+
+/**
+ * How much was recorded of one arm.
+ */
+export interface Coverage {
+  /**
+   * Its name.
+   */
+  arm: string;
+  /**
+   * Whether it took part.
+   */
+  compared: boolean;
+  /**
+   * The tasks on which it has a score.
+   */
+  scored: number;
+  /**
+   * Those that it ran and got no score on.
+   */
+  unscored: number;
 }
 
 /**
@@ -792,6 +945,52 @@ export interface ErrorInfo {
    * For people.
    */
   message: string;
+}
+
+/**
+ * Policies and fixed arms on the same tasks, and which to use. `Display` gives it as a table.
+ */
+export interface Evaluation {
+  /**
+   * The contender that gains and savings are measured against.
+   */
+  baseline: string;
+  /**
+   * Whether costs are tokens.
+   */
+  byTokens: boolean;
+  /**
+   * The held-out choices of one arm, the warm policy, the cold ones, then each arm.
+   */
+  contenders: Contender[];
+  /**
+   * The cost weight, if that was the goal.
+   */
+  costWeight: number | null;
+  /**
+   * How much was recorded of each arm.
+   */
+  coverage: Coverage[];
+  /**
+   * The other tasks.
+   */
+  leftOut: number;
+  /**
+   * What to do.
+   */
+  recommendation: Recommendation;
+  /**
+   * How many orders of the tasks were averaged.
+   */
+  seeds: number;
+  /**
+   * The tasks on which every compared arm has a score. All figures are means over these.
+   */
+  tasks: number;
+  /**
+   * The mean quality that may be lost to save money.
+   */
+  tolerance: number;
 }
 
 /**
@@ -1106,6 +1305,28 @@ export interface Fossil {
 }
 
 /**
+ * Questions that go wrong in the same way.
+ */
+export interface Gap {
+  /**
+   * If a card wrongly takes them: the card, and a word that would rule them out.
+   */
+  exclusion: Exclusion | null;
+  /**
+   * Those that the draft never sees. It must catch half of them.
+   */
+  heldOut: BlindSpot[];
+  /**
+   * If no card covers them: what to ask a model.
+   */
+  prompt: string | null;
+  /**
+   * Those that the change is drafted from.
+   */
+  questions: BlindSpot[];
+}
+
+/**
  * The verdict on a deck.
  */
 export type Grade =
@@ -1121,6 +1342,28 @@ export type Grade =
    * Something does not work as written.
    */
   | "fail";
+
+/**
+ * The result of `Knowledge.scan`.
+ */
+export interface GrowthScan {
+  /**
+   * What can be drafted: exclusions first, then the most asked. With none, there is nothing to do.
+   */
+  gaps: Gap[];
+  /**
+   * Gaps that have a proposal already.
+   */
+  handled: number;
+  /**
+   * What only the owner can settle, in words.
+   */
+  manual: string[];
+  /**
+   * Gaps that have not been asked often enough yet.
+   */
+  rare: number;
+}
 
 /**
  * What the network thinks, without asking anyone.
@@ -1402,6 +1645,11 @@ export interface Mechanisms {
    * @default true
    */
   intuition?: boolean;
+  /**
+   * Tasks are learned from. Without it every swarm stays as designed, and votes and cascades plain.
+   * @default true
+   */
+  learning?: boolean;
   /**
    * A swarm that has got worse breeds a mutant.
    * @default true
@@ -1825,6 +2073,11 @@ export interface Outcome {
 }
 
 /**
+ * Recorded outcomes.
+ */
+export type OutcomeSource = unknown[] | string;
+
+/**
  * The span over which a `Budget` counts. Days and months are those of UTC.
  */
 export type Period =
@@ -1949,6 +2202,82 @@ export type Problem =
    * Revise: another card fits one of its `when` better than it does, or feedback has overruled one.
    */
   | "overlap";
+
+/**
+ * A change to the deck, and how it fared.
+ */
+export interface Proposal {
+  /**
+   * The new card or, under the id of a card that is there, what is added to that.
+   */
+  card: Card;
+  /**
+   * What it does.
+   */
+  change: ProposalChange;
+  /**
+   * Why it failed.
+   */
+  faults: string[];
+  /**
+   * Counts from 1. It is 0 in a dry run.
+   */
+  number: number;
+  /**
+   * The questions that led to it.
+   */
+  questions: BlindSpot[];
+  /**
+   * Where it stands.
+   */
+  status: ProposalStatus;
+  /**
+   * How many other questions with a known outcome it was tried on.
+   */
+  tried: number;
+}
+
+/**
+ * What a proposal does to the deck.
+ */
+export type ProposalChange =
+  /**
+   * Adds a card.
+   */
+  | "new_card"
+  /**
+   * Adds to the `when` of a card that is there.
+   */
+  | "examples"
+  /**
+   * Adds to the `notWhen` of a card that is there.
+   */
+  | "exclusion";
+
+/**
+ * Where a proposal stands.
+ */
+export type ProposalStatus =
+  /**
+   * It passed its trial, and waits for the owner.
+   */
+  | "pending"
+  /**
+   * It did not pass its trial.
+   */
+  | "failed"
+  /**
+   * It is in the deck.
+   */
+  | "approved"
+  /**
+   * The owner turned it down.
+   */
+  | "rejected"
+  /**
+   * It was in the deck, and the owner took it out.
+   */
+  | "rolled_back";
 
 /**
  * What a user asked.
@@ -2083,6 +2412,28 @@ export interface Recognition {
 }
 
 /**
+ * What to do, and why.
+ */
+export interface Recommendation {
+  /**
+   * For programs.
+   */
+  advice: Advice;
+  /**
+   * The one arm to use, for good or until more is known. None if the advice is to route.
+   */
+  arm: string | null;
+  /**
+   * About how many tasks in all would settle it, if there are too few and that can be told.
+   */
+  tasksNeeded: number | null;
+  /**
+   * For people.
+   */
+  text: string;
+}
+
+/**
  * An outcome from a log, to start from.
  */
 export interface Recorded {
@@ -2131,6 +2482,83 @@ export interface Reflection {
 }
 
 /**
+ * A policy to replay. A `_global` one keeps one table for all tasks, a `_type` one a table for each type.
+ */
+export type ReplayPolicy =
+  /**
+   * Holobiont's default.
+   */
+  | "adaptive"
+  /**
+   * Holobiont's router under the paper's rule.
+   */
+  | "paper"
+  /**
+   * Any arm.
+   */
+  | "random"
+  /**
+   * In hindsight, the best arm for the file.
+   */
+  | "best_single"
+  /**
+   * In hindsight, the best arm for each task.
+   */
+  | "oracle"
+  /**
+   * The strongest of the paper's trails, fed with the reward.
+   */
+  | "paper_argmax"
+  /**
+   * The same trails, drawn in proportion.
+   */
+  | "paper_roulette"
+  /**
+   * ε-greedy, ε = 0.1.
+   */
+  | "egreedy_global"
+  /**
+   * ε-greedy, ε = 0.1.
+   */
+  | "egreedy_type"
+  /**
+   * UCB1.
+   */
+  | "ucb1_global"
+  /**
+   * UCB1.
+   */
+  | "ucb1_type"
+  /**
+   * Beta Thompson sampling.
+   */
+  | "thompson_global"
+  /**
+   * Beta Thompson sampling.
+   */
+  | "thompson_type"
+  /**
+   * Thompson sampling, discounted by 0.998 a step.
+   */
+  | "thompson_disc_global"
+  /**
+   * Thompson sampling, discounted by 0.998 a step.
+   */
+  | "thompson_disc_type"
+  /**
+   * LinUCB on the type and 32 buckets of words, α = 1.
+   */
+  | "linucb_1.0"
+  /**
+   * The same, α = 0.25.
+   */
+  | "linucb_0.25"
+  /**
+   * LinUCB on the type alone, α = 1.
+   */
+  | "linucb_notext_1.0";
+
+/**
  * What a model answered.
  */
 export interface Reply {
@@ -2159,6 +2587,10 @@ export interface Reply {
    * What it used.
    */
   usage?: Usage;
+  /**
+   * The model as the provider names it in a whole reply, which is often a dated snapshot. It is not read.
+   */
+  version?: string | null;
 }
 
 /**
@@ -2937,7 +3369,7 @@ export interface Task {
    */
   restartStream?: boolean;
   /**
-   * Runs this species, whatever has been learned.
+   * Runs this species, or this swarm (`sso:small`), whatever has been learned.
    */
   species?: string | null;
   /**

@@ -1,9 +1,10 @@
 import { command, encode, expect } from "../convert.js";
-import type { Saved } from "../files.js";
+import { isFiles, noteAll, type Saved, withFiles } from "../files.js";
 import type * as core from "../generated/types.js";
 import { type Beside, loading, Stage } from "./stage.js";
 
 export type QuestionOptions = Beside<core.Question>;
+type Answering = (text: string) => string | Promise<string>;
 
 /** Cards that answer questions with no model call. */
 export class Knowledge extends Stage {
@@ -16,6 +17,19 @@ export class Knowledge extends Stage {
   /** The deck that `save` left. */
   static load(saved: Saved): Knowledge {
     return new Knowledge([], loading(saved));
+  }
+
+  /** The cards and synonyms in Markdown, CSV, JSON or YAML files, or in folders of those or of skills. */
+  static read(files: string | readonly string[], settings: Partial<core.DeckSettings> = {}): Knowledge {
+    const deck = new Knowledge([], settings);
+    deck.setCards(files);
+    return deck;
+  }
+
+  /** Writes the cards to a new `.md`, `.csv` or `.json` file or, with no extension, a folder of skills. */
+  write(path: string): void {
+    withFiles(path);
+    this.ask(command("write", path));
   }
 
   /** Finds the card for a question. One that no card covers is noted as a blind spot. */
@@ -51,6 +65,45 @@ export class Knowledge extends Stage {
     return this.ask('"check"', "DeckReport");
   }
 
+  /** The gaps that have come up at least `times` times, and what only you can mend. */
+  scan({ times = 2 } = {}): core.GrowthScan {
+    return this.ask(command("scan", times), "GrowthScan");
+  }
+
+  /**
+   * Drafts and tries a change for each gap. `draft` has a model answer a prompt. No card changes.
+   * With `keep`, the proposals wait for `approve`; without, it is a dry run.
+   */
+  async grow(draft: Answering, { keep = false, times = 2, limit = 10 } = {}): Promise<core.Proposal[]> {
+    expect(draft, "function", "draft", "invalid_value");
+    const proposals: core.Proposal[] = [];
+    for (const gap of this.ask<core.GrowthScan>(command("scan", times)).gaps.slice(0, limit)) {
+      const reply = gap.prompt ? await draft(gap.prompt) : "";
+      proposals.push(this.ask(command("propose", [gap, reply, keep]), "Proposal"));
+    }
+    return proposals;
+  }
+
+  /** Every proposal that was kept, oldest first. */
+  proposals(): core.Proposal[] {
+    return this.ask('"proposals"', "Proposal");
+  }
+
+  /** Puts a proposal into the deck, if it still breaks nothing. `answer` replaces the drafted one. */
+  approve(number: number, { answer }: { answer?: string } = {}): core.Proposal {
+    return this.ask(command("approve", [number, answer ?? null]), "Proposal");
+  }
+
+  /** Turns a proposal down. Its questions are not taken up again. */
+  reject(number: number): core.Proposal {
+    return this.ask(command("reject", number), "Proposal");
+  }
+
+  /** Takes an approved proposal out of the deck. */
+  rollBack(number: number): core.Proposal {
+    return this.ask(command("roll_back", number), "Proposal");
+  }
+
   get size(): number {
     return this.ask('"count"');
   }
@@ -73,9 +126,10 @@ export class Knowledge extends Stage {
     return this.ask(command("remove", id), "Card");
   }
 
-  /** Makes these the cards. */
-  setCards(cards: readonly core.Card[]): void {
-    this.ask(command("set_cards", cards, "Card"));
+  /** Makes these the cards, or in Node those in these files, and keeps what was learned of those that stay. */
+  setCards(cards: readonly core.Card[] | string | readonly string[]): void {
+    if (isFiles(cards)) noteAll(this.ask(command("read", [cards].flat())));
+    else this.ask(command("set_cards", cards, "Card"));
   }
 
   settings(): Required<core.DeckSettings> {
