@@ -85,7 +85,9 @@ mod verdict;
 #[cfg(feature = "alloc")]
 pub use {
     budget::Spend,
-    call::{Failure, FailureKind, Message, Reply, Request, Speaker, Stop, Tool, ToolCall, Usage},
+    call::{
+        Extras, Failure, FailureKind, Message, Native, Reply, Request, Speaker, Stop, Tool, ToolCall, Usage,
+    },
     colony::{AccountStatus, Colony, Host, Input, ModelStatus, Output, Status, WorkId},
     config::{Budget, Config, Judges, Mechanisms, Model, Period, Recognition, TaskBudget},
     error::{Code, Error, Result},

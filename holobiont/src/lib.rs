@@ -4,6 +4,7 @@ mod clock;
 mod colony;
 pub mod eval;
 pub mod provider;
+pub mod serve;
 pub mod settings;
 pub mod viz;
 
@@ -11,10 +12,10 @@ pub use colony::{Answer, BoxError, Builder, Colony, Events, Exchange, Exchanges,
 /// The state machine behind this crate, which makes every decision and does no I/O.
 pub use holobiont_core as core;
 pub use holobiont_core::{
-    AccountStatus, Budget, CallRecord, Code, Config, Error, Failure, FailureKind, Fossil, Id, Json, Judges,
-    Mechanisms, Message, Mode, Model, ModelStatus, Outcome, Period, Phase, Reply, Request, Result, Scorer,
-    Speaker, Species, Spend, Stage, Status, Stop, StopIf, Task, TaskBudget, Text, Tool, ToolCall, Usage,
-    competition, intuition, limits, trace,
+    AccountStatus, Budget, CallRecord, Code, Config, Error, Extras, Failure, FailureKind, Fossil, Id, Json,
+    Judges, Mechanisms, Message, Mode, Model, ModelStatus, Native, Outcome, Period, Phase, Reply, Request,
+    Result, Scorer, Speaker, Species, Spend, Stage, Status, Stop, StopIf, Task, TaskBudget, Text, Tool,
+    ToolCall, Usage, competition, intuition, limits, trace,
 };
 /// Reads the files that people write.
 pub use holobiont_files as input;

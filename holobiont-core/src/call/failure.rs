@@ -52,6 +52,21 @@ impl Failure {
 }
 
 impl FailureKind {
+    /// Its name, as in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::RateLimited => "rate_limited",
+            Self::Unavailable => "unavailable",
+            Self::Interrupted => "interrupted",
+            Self::Timeout => "timeout",
+            Self::Quota => "quota",
+            Self::Unauthorized => "unauthorized",
+            Self::NotFound => "not_found",
+            Self::Rejected => "rejected",
+            Self::Other => "other",
+        }
+    }
+
     /// Whether the provider may charge for the attempt, though it did not say so.
     pub(crate) fn is_billed(self) -> bool {
         matches!(self, Self::Interrupted | Self::Timeout)

@@ -2,7 +2,7 @@ use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Json, Text};
+use crate::{Json, Native, Text};
 
 /// Who wrote a message.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +40,10 @@ pub struct Message {
     /// The [`Reply::replay`](super::Reply::replay) of an assistant's turn.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replay: Option<Json>,
+    /// By protocol, what a host sends in place of the fields above: the turn with its images, say.
+    /// The task needs `extras` for it.
+    #[serde(default, skip_serializing_if = "Native::is_empty")]
+    pub native: Native,
 }
 
 impl Message {

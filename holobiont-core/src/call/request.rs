@@ -2,7 +2,7 @@ use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Message, Tool};
+use super::{Extras, Message, Tool};
 use crate::{Json, Text};
 
 /// One call for the host to make.
@@ -29,6 +29,9 @@ pub struct Request {
     pub output: Option<Json>,
     /// Whether a reader is waiting for the reply's text as it comes.
     pub stream: bool,
+    /// The task's extras, for the call that gives the answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extras: Option<Extras>,
 }
 
 impl Request {

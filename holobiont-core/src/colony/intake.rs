@@ -45,8 +45,7 @@ impl Colony {
         let id = self.last_task;
         let species =
             task.species.as_ref().map(|name| self.roster.named(name)).transpose()?.map(|named| named.0);
-        let line =
-            Line { species, models: self.models_where(|_, model| model.answers && task.allows(&model.name)) };
+        let line = Line { species, models: self.models_where(|_, model| model.answers && task.suits(model)) };
         let budget = task.budget.or(self.config.task_budget).or(self.default_caps(&task));
         let key =
             self.jobs.insert(Box::new(Job::new(id, task, line, budget, &self.config, self.clock.steady)));

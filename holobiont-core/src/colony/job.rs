@@ -104,6 +104,7 @@ pub(super) struct Job {
     /// Its own place in the colony's pool.
     pub key: Key,
     pub brief: Brief,
+    pub submitted: u64,
     pub deadline: Option<u64>,
     /// The line in which it waits to start.
     pub line: Line,
@@ -141,6 +142,7 @@ impl Job {
             id,
             key: 0,
             brief,
+            submitted: now,
             deadline: budget.deadline_ms.map(|span| now.saturating_add(span)),
             line,
             pondering: None,

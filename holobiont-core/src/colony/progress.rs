@@ -125,6 +125,10 @@ impl Colony {
             let has_forfeited = is_fair && attempt.protein.cost() > 0.0;
             return Scoring::settled(Verdict { quality: has_forfeited.then_some(0.0), ..Verdict::default() });
         };
+        // A request for tools is no answer yet, so only feedback can score it.
+        if !answer.ending.tool_calls.is_empty() {
+            return Scoring::settled(Verdict::default());
+        }
         if let Some(quality) = answer.checked {
             return Scoring::settled(Verdict::by(
                 if answer.is_misfit { Scorer::Schema } else { Scorer::Check },

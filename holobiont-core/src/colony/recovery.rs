@@ -131,7 +131,7 @@ impl Colony {
             let name = &lane.model.name;
             let is_new = *name != call.request.model && !call.abandoned.contains(name);
             let is_well = if last_resort { lane.health.down(now).is_none() } else { !lane.is_avoided(now) };
-            lane.model.answers && task.allows(name) && is_new && is_well
+            lane.model.answers && task.suits(&lane.model) && is_new && is_well
         };
         // The router listed its favourites first; the rest keep the config's order.
         let favourites = &job.brief.spawned.why.candidates;

@@ -92,6 +92,7 @@ impl Colony {
                 lane.tariff.cost(input_tokens, cached_tokens, written, output_tokens).min(MOST_COST)
             }),
             estimated: is_billed && (!is_counted || (lane.tariff.is_borrowed && stated_cost.is_none())),
+            start_ms: flight.permit.started - job.submitted,
             latency_ms: self.clock.steady - flight.permit.started,
             shadow: step.shadow,
             stand_in: !call.abandoned.is_empty(),
@@ -207,6 +208,9 @@ impl Colony {
                 limits::REPLY_BYTES
             );
             return self.fail(job, key, error);
+        }
+        if flight.streamed.is_empty() && !text.is_empty() {
+            self.lanes[flight.lane].gate.accepted(flight.permit);
         }
         flight.streamed.push_str(&text);
         if request.stream && !text.is_empty() {

@@ -1,5 +1,6 @@
 //! The competition for a task, and the spawning of its winner.
 
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use serde_json::json;
@@ -10,7 +11,7 @@ use super::roster::{ModelSet, Swarm};
 use super::shared::{Record, Resumable};
 use crate::budget::{Amount, most_input_tokens};
 use crate::competition::{Decision, Plan, PolicyName, Query, Reason, Shape};
-use crate::error::{Result, ensure, error};
+use crate::error::{Error, Result, error};
 use crate::experience::{Phase, TraitSet};
 use crate::firewall::Key;
 use crate::species::Blueprint;
@@ -101,9 +102,10 @@ impl Colony {
     /// The test of whether a swarm may take `task` at all. At least one passes.
     pub(super) fn candidates(&self, task: &Task) -> Result<impl Fn(&Swarm) -> bool> {
         let named = task.species.as_ref().map(|name| self.roster.named(name)).transpose()?;
-        let forbidden = self.models_where(|_, model| !task.allows(&model.name));
-        let can_answer = self.models_where(|_, model| model.answers) & !forbidden != 0;
-        ensure!(can_answer, InvalidTask, "`allow` names no model that answers tasks");
+        let forbidden = self.models_where(|_, model| !task.suits(model));
+        if self.models_where(|_, model| model.answers) & !forbidden == 0 {
+            return Err(self.why_no_model_suits(task));
+        }
         let is_entered = move |swarm: &Swarm| match named {
             Some((_, Some(named))) => core::ptr::eq(named, swarm),
             Some((species, None)) => swarm.species == species,
@@ -111,8 +113,11 @@ impl Colony {
         };
         // Sampling a call again would run its tools again.
         let uses_tools = !task.tools.is_empty();
-        let can_carry =
-            move |swarm: &Swarm| !uses_tools || self.roster.genomes[swarm.species].ends_in_one_call();
+        let is_one_call = task.has_required_extras();
+        let can_carry = move |swarm: &Swarm| {
+            (!uses_tools || self.roster.genomes[swarm.species].ends_in_one_call())
+                && (!is_one_call || matches!(swarm.shape, Shape::Single | Shape::Graph(1)))
+        };
         let is_candidate =
             move |swarm: &Swarm| is_entered(swarm) && can_carry(swarm) && swarm.models & forbidden == 0;
         if self.roster.swarms.iter().any(is_candidate) {
@@ -120,13 +125,31 @@ impl Colony {
         } else if self.roster.swarms.iter().any(|swarm| is_entered(swarm) && can_carry(swarm)) {
             Err(error!(
                 InvalidTask,
-                "every species that could take the task needs a model that `allow` leaves out"
+                "every species that could take the task needs a model that `allow` leaves out, or that cannot be sent it"
+            ))
+        } else if is_one_call {
+            Err(error!(
+                InvalidTask,
+                "only a single call can carry {}, and every species that could take the task makes more",
+                required_extras(task)
             ))
         } else {
             Err(error!(
                 InvalidTask,
                 "a vote or a cascade cannot carry `tools`, since it would run them more than once"
             ))
+        }
+    }
+
+    fn why_no_model_suits(&self, task: &Task) -> Error {
+        let mut allowed = self.config.models.iter().filter(|model| model.answers && task.allows(&model.name));
+        if allowed.clone().next().is_none() {
+            error!(InvalidTask, "`allow` names no model that answers tasks")
+        } else if allowed.any(|model| task.extras_reach(model)) {
+            error!(InvalidTask, "no model that could take the task can call `tools`")
+        } else {
+            let names = required_extras(task);
+            error!(InvalidTask, "no model that could take the task speaks a protocol that carries {names}")
         }
     }
 
@@ -142,6 +165,11 @@ impl Colony {
         eligible.clear();
         eligible.extend(self.roster.swarms.iter().map(self.candidates(task)?));
         let usable = self.narrow(brief, deadline, &mut eligible);
+        let stays = task
+            .stay_on
+            .as_ref()
+            .and_then(|name| self.config.model(name).ok())
+            .is_some_and(|model| prefer(&mut eligible, |at| self.roster.swarms[at].models == 1 << model));
         let fingerprint = self.fingerprint(task);
         let is_free =
             self.config.routing.policy == PolicyName::Adaptive && self.config.routing.baseline.is_none();
@@ -165,7 +193,7 @@ impl Colony {
             eligible: Some(&eligible),
             forced: task.species.is_some(),
             checked: task.check,
-            unrepeatable: !task.tools.is_empty() || task.is_in_tool_loop(),
+            unrepeatable: !task.tools.is_empty() || task.is_in_tool_loop() || task.has_opaque_turns(),
             models: models.as_deref(),
             pass_mark: Some(self.config.pass_mark),
         };
@@ -174,6 +202,8 @@ impl Colony {
         let mut decision = decision?;
         if is_blind && task.species.is_none() {
             decision.why.reason = Reason::NotLearning;
+        } else if stays && matches!(decision.why.reason, Reason::Best | Reason::Exploring) {
+            decision.why.reason = Reason::Conversation;
         }
         self.trace.emit(Kind::MetaRouting, || {
             let species = &self.roster.arms[decision.arm].species;
@@ -198,7 +228,7 @@ impl Colony {
     /// Narrows the field to the swarms that suit the task and the moment. Returns the models that it may use.
     fn narrow(&self, brief: &Brief, deadline: Option<u64>, eligible: &mut [bool]) -> ModelSet {
         let (task, swarms, now) = (&brief.task, &self.roster.swarms, self.clock.steady);
-        let mut usable = self.models_where(|_, model| task.allows(&model.name));
+        let mut usable = self.models_where(|_, model| task.suits(model));
         let answering = self.models_where(|_, model| model.answers);
         if self.config.mechanisms.failover {
             let well = usable & self.models_where(|at, _| !self.lanes[self.lane_of[at]].is_avoided(now));
@@ -226,7 +256,8 @@ impl Colony {
     }
 
     pub(super) fn most_for_one_call(&self, task: &Task, model: usize) -> Amount {
-        let input = most_input_tokens(task.bytes(), task.messages.len() + 1, false);
+        let input = most_input_tokens(task.bytes(), task.messages.len() + 1, false)
+            + task.extras.as_ref().map_or(0, |extras| extras.most_tokens(&task.messages));
         self.roster.tariffs[model]
             .most(input, task.max_tokens.unwrap_or(self.config.models[model].max_tokens))
     }
@@ -252,7 +283,8 @@ impl Colony {
     /// A hash of the task, if some model would answer it the same way twice.
     fn fingerprint(&self, task: &Task) -> Option<u32> {
         let can_repeat = self.config.models.iter().any(|model| is_deterministic(task, model));
-        (can_repeat && self.config.mechanisms.engrams && task.tools.is_empty()).then(|| {
+        let is_all_text = task.extras.as_ref().is_none_or(|extras| extras.bytes(&task.messages) == 0);
+        (can_repeat && self.config.mechanisms.engrams && task.tools.is_empty() && is_all_text).then(|| {
             let mut hasher = crc32fast::Hasher::new();
             let history = task.messages.iter().map(|message| &message.content);
             task.system
@@ -266,7 +298,7 @@ impl Colony {
 
     fn panel(&mut self, task: &Task, decision: &Decision) -> Vec<Seat> {
         let judges = &self.config.judges;
-        if judges.models.is_empty() || task.check || task.expected.is_some() {
+        if judges.models.is_empty() || task.check || task.expected.is_some() || task.has_opaque_turns() {
             return Vec::new();
         }
         if self.shared.monitor.phase == Phase::Statary && !self.shared.router.worth_judging(decision) {
@@ -298,7 +330,10 @@ impl Colony {
         let climbs = genome.stages.iter().any(|gene| gene.stage.mode == Mode::Cascade);
         let plan = plan.or_else(|| climbs.then(|| self.cheapest_first(task, usable)));
         // What is compared with a baseline must stay as it was measured, and a conversation's prompt as it was cached.
-        let may_vary = self.config.routing.baseline.is_none() && task.conversation.is_none();
+        let may_vary = self.config.routing.baseline.is_none()
+            && task.conversation.is_none()
+            && task.stay_on.is_none()
+            && !task.has_required_extras();
         let mut traits = TraitSet::default();
         if may_vary && mechanisms.traits {
             traits = self.shared.traits.express(&ticket.task_type, &mut self.rng);
@@ -325,6 +360,12 @@ impl Colony {
         let models = models.map(|&model| self.config.models[model].name.clone()).collect();
         Plan { models, quorum: 2, pass_mark: task.check.then_some(self.config.pass_mark), ..Plan::default() }
     }
+}
+
+/// The names of a task's required extras, for a message.
+fn required_extras(task: &Task) -> String {
+    let names = task.extras.iter().flat_map(|extras| &extras.required).take(16);
+    names.map(|name| alloc::format!("`{name:.100}`")).collect::<Vec<_>>().join(", ")
 }
 
 fn is_deterministic(task: &Task, model: &Model) -> bool {

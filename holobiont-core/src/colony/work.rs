@@ -106,5 +106,5 @@ pub(super) fn most_input(request: &Request) -> u64 {
         request.bytes(),
         request.messages.len(),
         !request.tools.is_empty() || request.output.is_some(),
-    )
+    ) + request.extras.as_ref().map_or(0, |extras| extras.most_tokens(&request.messages))
 }

@@ -30,6 +30,11 @@ pub struct Model {
     pub timeout_ms: u64,
     /// False for a model that only judges.
     pub answers: bool,
+    /// False for a model that cannot call tools, which then gets no task that has any.
+    pub tools: bool,
+    /// The protocol, such as `openai`, whose part of a request's `extras` its host passes on.
+    /// Left out, it gets no task that requires any.
+    pub protocol: Option<Text>,
 }
 
 impl Default for Model {
@@ -46,6 +51,8 @@ impl Default for Model {
             concurrency: 10_000,
             timeout_ms: 600_000,
             answers: true,
+            tools: true,
+            protocol: None,
         }
     }
 }

@@ -108,6 +108,15 @@ impl Gate {
         self.opens_at = self.opens_at.max(now + CANCEL_PAUSE_MS);
     }
 
+    /// A stream has begun, so the provider has taken the call. Streams last long, and a window that grew
+    /// only as they ended would keep readers waiting for minutes.
+    pub fn accepted(&mut self, permit: Permit) {
+        let is_full = f64::from(2 * self.in_flight) > self.window;
+        if permit.round == self.round && is_full && self.window < self.threshold {
+            self.window = (self.window + 2.0).min(self.threshold).min(self.ceiling);
+        }
+    }
+
     /// Tells whether the window was cut for load.
     pub fn replied(&mut self, now: u64, permit: Permit, output_tokens: u64) -> bool {
         let was_full = f64::from(2 * self.in_flight.max(permit.crowd)) > self.window;

@@ -80,6 +80,7 @@ impl<'a> Setting<'a> {
             messages: self.messages(stage, index, drafts, scratch),
             tools: if gives_answer { task.tools.clone() } else { Vec::new() },
             stream: gives_answer && self.stream,
+            extras: task.extras.as_ref().filter(|_| gives_answer).cloned(),
             output,
             ..Request::default()
         };

@@ -1,7 +1,18 @@
 //! One call's contribution to a stage, and how the best of several is picked.
 
+use alloc::vec::Vec;
+
 use crate::competition::Rung;
-use crate::{Error, Text};
+use crate::{Error, Json, Stop, Text, ToolCall};
+
+/// What a reply holds beside its text.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Ending {
+    /// Only if they go back to the caller.
+    pub tool_calls: Vec<ToolCall>,
+    pub replay: Option<Json>,
+    pub stop: Stop,
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Progress {
@@ -20,6 +31,7 @@ pub(super) enum Progress {
 pub(super) struct Draft {
     pub progress: Progress,
     pub text: Text,
+    pub ending: Ending,
     pub model: Text,
     pub cost: f64,
     /// What rules it out as an answer: it was cut, refused, or does not fit the schema.

@@ -3,8 +3,8 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::draft::{self, Draft, Progress};
-use super::tool_loop::ToolLoop;
+use super::draft::{self, Draft, Ending, Progress};
+use super::tool_loop::{self, ToolLoop};
 use super::{Blueprint, Gene, Genome, Mode, StopIf};
 use crate::competition::Rung;
 use crate::error::error;
@@ -26,6 +26,7 @@ pub(crate) struct Setting<'a> {
 #[derive(Clone, Debug)]
 pub(crate) struct Answer {
     pub text: Text,
+    pub ending: Ending,
     pub model: Text,
     /// It was cut, refused, or does not fit the schema.
     pub flaw: Option<Error>,
@@ -122,7 +123,16 @@ impl Protein {
             }
             Stop::End | Stop::ToolCalls => None,
         };
-        if !had_tools || reply.tool_calls.is_empty() || draft.flaw.is_some() {
+        let wants_tools = had_tools && !reply.tool_calls.is_empty() && draft.flaw.is_none();
+        if !wants_tools || setting.task.return_tool_calls {
+            draft.ending = match wants_tools {
+                true => tool_loop::hand_back(reply.tool_calls, reply.replay),
+                false => Ending {
+                    tool_calls: Vec::new(),
+                    replay: reply.replay,
+                    stop: if reply.stop == Stop::ToolCalls { Stop::End } else { reply.stop },
+                },
+            };
             (draft.text, draft.model, draft.progress) = (reply.text, model, Progress::Replied);
         } else if self.tools.rounds < setting.tool_rounds {
             self.tools.begin_round(reply, model, &setting.task.tools);
@@ -156,6 +166,9 @@ impl Protein {
                 continue;
             }
             draft.progress = Progress::Ready;
+            if !draft.ending.tool_calls.is_empty() {
+                continue;
+            }
             match schema.map(|schema| crate::answer::fit(&draft.text, schema)) {
                 Some(Ok(json)) if json.len() < draft.text.len() => draft.text = json.into(),
                 Some(Err(misfit)) => {
@@ -252,20 +265,27 @@ impl Protein {
     /// The answer or, from a species that did not get that far, its most advanced draft.
     pub fn answer(&self, genome: &Genome) -> Option<Answer> {
         let of_stage = |stage: usize| {
-            let Draft { text, model, flaw, is_misfit, checked, .. } =
+            let Draft { text, ending, model, flaw, is_misfit, checked, .. } =
                 self.drafts[stage][draft::best(&self.drafts[stage])?].clone();
-            Some(Answer { text, model, flaw, is_misfit, checked })
+            Some(Answer { text, ending, model, flaw, is_misfit, checked })
         };
         let mut latest_first =
             (0..genome.stages.len()).rev().filter(|&stage| !genome.stages[stage].stage.notes);
         let has_text = |answer: &Answer| !answer.text.trim().is_empty();
         let last = self.answered_by.and_then(of_stage);
-        if last.as_ref().is_some_and(has_text) {
+        if last.as_ref().is_some_and(|last| has_text(last) || !last.ending.tool_calls.is_empty()) {
             return last;
         }
         let last_words = || {
             let (text, model) = (self.tools.last_words()?.clone(), self.tools.model.clone()?);
-            Some(Answer { text, model, flaw: None, is_misfit: false, checked: None })
+            Some(Answer {
+                text,
+                ending: Ending::default(),
+                model,
+                flaw: None,
+                is_misfit: false,
+                checked: None,
+            })
         };
         let draft = latest_first.find_map(|stage| of_stage(stage).filter(has_text)).or_else(last_words);
         match (draft, last) {

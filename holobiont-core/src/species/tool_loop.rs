@@ -3,8 +3,9 @@
 use alloc::format;
 use alloc::vec::Vec;
 
+use super::draft::Ending;
 use crate::step::{Need, Purpose, Step};
-use crate::{Code, Json, Message, Reply, Speaker, Text, Tool, ToolCall};
+use crate::{Code, Json, Message, Reply, Speaker, Stop, Text, Tool, ToolCall};
 
 #[derive(Debug, Default)]
 pub(super) struct ToolLoop {
@@ -69,6 +70,19 @@ impl ToolLoop {
         let said = |turn: &&Message| turn.role == Speaker::Assistant && !turn.content.trim().is_empty();
         self.turns.iter().rfind(said).map(|turn| &turn.content)
     }
+}
+
+/// The end of a task whose caller runs the tools. The calls stay as written, but for what was left empty.
+pub(super) fn hand_back(mut tool_calls: Vec<ToolCall>, replay: Option<Json>) -> Ending {
+    for (index, call) in tool_calls.iter_mut().enumerate() {
+        if call.id.is_empty() {
+            call.id = format!("call_{index}").into();
+        }
+        if call.arguments.trim().is_empty() {
+            call.arguments = "{}".into();
+        }
+    }
+    Ending { tool_calls, replay, stop: Stop::ToolCalls }
 }
 
 /// Leaves the arguments a JSON object in every case, since providers refuse a history with anything else.

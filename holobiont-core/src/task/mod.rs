@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 pub use outcome::{CallRecord, Outcome, Scorer, TypedBy};
 
-use crate::{Json, Message, TaskBudget, Text, Tool};
+use crate::{Extras, Json, Message, Model, TaskBudget, Text, Tool};
 
 /// The type of a task that names none.
 pub(crate) const GENERAL: &str = "general";
@@ -32,6 +32,10 @@ pub struct Task {
     pub messages: Vec<Message>,
     /// Tools that the host will run. Only the call that gives the answer is offered them.
     pub tools: Vec<Tool>,
+    /// Ends the task when the model asks for tools, with its calls in the outcome, for the caller to run.
+    pub return_tool_calls: bool,
+    /// What goes to the answering call untouched.
+    pub extras: Option<Extras>,
     /// The JSON Schema that the answer must fit.
     pub output: Option<Json>,
     /// Whether the host can check an answer to this task.
@@ -46,6 +50,8 @@ pub struct Task {
     pub allow: Option<Vec<Text>>,
     /// Tasks with one key stay on one model until it fails.
     pub conversation: Option<Text>,
+    /// The model that answered the conversation so far. It answers again if it can.
+    pub stay_on: Option<Text>,
     /// The host's own embedding of the text.
     pub embedding: Option<Vec<f32>>,
     /// The longest answer, in tokens. Left out, it is the model's.
@@ -107,6 +113,26 @@ impl Task {
 
     pub(crate) fn allows(&self, model: &str) -> bool {
         self.allow.as_ref().is_none_or(|allowed| allowed.iter().any(|name| **name == *model))
+    }
+
+    /// Whether it holds something that only a model's own protocol can carry.
+    pub(crate) fn has_required_extras(&self) -> bool {
+        self.extras.as_ref().is_some_and(|extras| !extras.required.is_empty())
+    }
+
+    /// Whether its conversation holds what no judge could be shown, such as an image.
+    pub(crate) fn has_opaque_turns(&self) -> bool {
+        self.has_required_extras() && self.messages.iter().any(|message| !message.native.is_empty())
+    }
+
+    /// Whether `model` may see the task, and can be sent all of it.
+    pub(crate) fn suits(&self, model: &Model) -> bool {
+        self.allows(&model.name) && (model.tools || self.tools.is_empty()) && self.extras_reach(model)
+    }
+
+    pub(crate) fn extras_reach(&self, model: &Model) -> bool {
+        let carried = self.extras.as_ref().zip(model.protocol.as_ref());
+        !self.has_required_extras() || carried.is_some_and(|(extras, name)| extras.fields.contains_key(name))
     }
 
     /// The size of all that a model would read of it.

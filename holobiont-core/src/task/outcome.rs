@@ -3,7 +3,7 @@ use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 
 use crate::competition::Why;
-use crate::{Code, Error, FailureKind, Id, Text};
+use crate::{Code, Error, FailureKind, Id, Json, Stop, Text, ToolCall};
 
 /// What gave an untyped task its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,6 +54,8 @@ pub struct CallRecord {
     pub cost: f64,
     /// Whether the tokens or the price had to be estimated.
     pub estimated: bool,
+    /// From when the task was submitted to the request.
+    pub start_ms: u64,
     /// From the request to its end.
     pub latency_ms: u64,
     /// Whether it belongs to a challenger's shadow run.
@@ -79,6 +81,15 @@ pub struct Outcome {
     pub typed_by: Option<TypedBy>,
     /// The answer or, if the task was stopped, the best so far. `None` only with `stopped`.
     pub answer: Option<Text>,
+    /// The tools that the model asks the caller to run, for a task with `return_tool_calls`.
+    #[serde(default)]
+    pub tool_calls: Vec<ToolCall>,
+    /// What to send back as the `replay` of this turn, if the conversation goes on.
+    #[serde(default)]
+    pub replay: Option<Json>,
+    /// Why the model that wrote the answer stopped.
+    #[serde(default)]
+    pub finish: Stop,
     /// Why the answer is missing, unfinished or unscored.
     pub stopped: Option<Error>,
     /// The species that ran. Empty if the task never started.

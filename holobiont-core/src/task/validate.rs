@@ -8,6 +8,8 @@ impl Task {
     pub(crate) fn validate(&self) -> Result<()> {
         self.within_limits()?;
         let awaits_answer = self.messages.last().is_some_and(|last| last.role != Speaker::Assistant);
+        // Some protocols let a model go on with its own last turn.
+        let awaits_answer = awaits_answer || (self.has_required_extras() && !self.messages.is_empty());
         ensure!(awaits_answer || !self.text.trim().is_empty(), InvalidTask, "`text` is empty");
         ensure!(self.max_tokens != Some(0), InvalidTask, "`max_tokens` must be at least 1");
         ensure!(
@@ -31,6 +33,15 @@ impl Task {
                 InvalidTask,
                 "`messages[{position}]`: a tool's turn, and no other, needs a `tool_call_id`"
             );
+            ensure!(
+                message.native.is_empty() || self.extras.is_some(),
+                InvalidTask,
+                "`messages[{position}]` has `native`, so the task needs `extras`"
+            );
+        }
+        for (protocol, fields) in self.extras.iter().flat_map(|extras| &extras.fields) {
+            let is_object = fields.as_str().starts_with('{');
+            ensure!(is_object, InvalidTask, "`extras.fields.{protocol:.64}` must be an object");
         }
         for (position, tool) in self.tools.iter().enumerate() {
             ensure!(!tool.name.is_empty(), InvalidTask, "`tools[{position}]` has no name");
@@ -49,6 +60,7 @@ impl Task {
     fn within_limits(&self) -> Result<()> {
         let length = |text: &Option<crate::Text>| text.as_ref().map_or(0, |text| text.len());
         let longest_tool_name = self.tools.iter().map(|tool| tool.name.len()).max().unwrap_or(0);
+        let extra_bytes = self.extras.as_ref().map_or(0, |extras| extras.bytes(&self.messages));
         let sizes = [
             ("`messages`", "entries", self.messages.len(), limits::MESSAGES),
             ("`tools`", "entries", self.tools.len(), limits::TOOLS),
@@ -65,6 +77,7 @@ impl Task {
             ("`account`", "bytes", length(&self.account), limits::NAME_BYTES),
             ("`key`", "bytes", length(&self.key), limits::NAME_BYTES),
             ("a tool's name", "bytes", longest_tool_name, limits::NAME_BYTES),
+            ("`extras`", "bytes", extra_bytes, 2 * limits::TASK_BYTES),
             ("the task", "bytes", self.bytes() + length(&self.expected), limits::TASK_BYTES),
         ];
         for (what, unit, size, limit) in sizes {

@@ -89,7 +89,8 @@ mod tests {
 
     #[test]
     fn the_short_cuts_change_nothing() {
-        let alphabet: alloc::vec::Vec<_> = "aZ' 字鿿？ß\u{301}\u{3099}\u{94D}カｶﾞΣ한\u{1100}\u{1161}".chars().collect();
+        let alphabet: alloc::vec::Vec<_> =
+            "aZ' 字鿿？ß\u{301}\u{3099}\u{94D}カｶﾞΣ한\u{1100}\u{1161}".chars().collect();
         let mut rng = crate::Rng::new(1);
         for _ in 0..2000 {
             let text: String = (0..6).map(|_| alphabet[rng.below(alphabet.len())]).collect();

@@ -243,3 +243,53 @@ fn a_tool_is_not_run_on_arguments_that_break_its_schema() {
         "{answer}"
     );
 }
+
+#[test]
+fn tool_calls_are_handed_back_unscored_and_unrun() {
+    let mut sim =
+        Sim::new(config(&["m"]), |_| ask_tools("", &[("a", "look", "{\"x\":1}"), ("", "look", "")]));
+    let task = Task { return_tool_calls: true, output: Some("{}".parse().unwrap()), ..checked(solo("q")) };
+    let outcome = sim.run(with_tools(task));
+    let calls: Vec<_> = outcome.tool_calls.iter().map(|call| (&*call.id, &*call.arguments)).collect();
+    assert_eq!(calls, [("a", "{\"x\":1}"), ("call_1", "{}")]);
+    assert_eq!((outcome.finish, code(&outcome), outcome.quality), (Stop::ToolCalls, None, None));
+    assert!(sim.tools_run.is_empty() && sim.colony.feedback(sim.now(), outcome.id, 1.0).unwrap());
+}
+
+#[test]
+fn required_extras_reach_one_call_on_a_model_that_can_be_sent_them() {
+    let models = json!([{"name": "bare"}, {"name": "a", "protocol": "anthropic"}, {"name": "o", "protocol": "openai", "tools": false}]);
+    let mut sim = Sim::new(parse(json!({"models": models})), |_| say("right"));
+    let extras = json!({"fields": {"openai": {"seed": 1}}, "required": ["seed"]});
+    let task: Task =
+        serde_json::from_str(&json!({"text": "q", "check": true, "extras": extras}).to_string()).unwrap();
+    (0..30).for_each(|_| assert_eq!(sim.run(task.clone()).calls, 1));
+    assert!(sim.calls.iter().all(|seen| seen.is("o") && seen.request.extras == task.extras));
+
+    let refusal = |task: Task| sim.colony.validate(&task).unwrap_err().message;
+    assert!(refusal(task.clone().by("sso")).contains("only a single call can carry `seed`"));
+    assert!(refusal(Task { allow: Some(vec!["a".into()]), ..task.clone() }).contains("carries `seed`"));
+    assert!(refusal(with_tools(task.clone())).contains("can call `tools`"));
+
+    sim.model = Box::new(|_| fail(FailureKind::Rejected));
+    assert_eq!(code(&sim.run(task)), Some(Code::ModelFailed));
+    assert!(sim.calls.iter().all(|seen| seen.is("o")), "a model stood in that could not be sent the extras");
+}
+
+#[test]
+fn a_conversation_stays_on_the_model_that_began_it() {
+    let mut sim = Sim::new(config(&["a", "b"]), |_| say("right"));
+    sim.run(checked(solo("warm-up")));
+    let first = Task { conversation: Some("chat".into()), ..solo("q") };
+    assert_eq!(sim.run(Task { stay_on: Some("b".into()), ..first.clone() }).model.as_deref(), Some("b"));
+    assert_eq!(sim.run(first).model.as_deref(), Some("b"));
+}
+
+#[test]
+fn streams_that_have_begun_make_room_for_more() {
+    let mut sim = Sim::new(config(&["m"]), |_| {
+        hang().then(100, Act::Chunk("Once")).then(60_000, Act::Reply(Reply::default()))
+    });
+    sim.run_all((0..1000).map(|_| streamed(solo("q"))));
+    assert!(sim.calls.iter().all(|seen| seen.at < 1000));
+}

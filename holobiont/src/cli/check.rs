@@ -58,6 +58,12 @@ impl Check {
         })))
     }
 
+    /// The same check, kept from seeing these variables too. It must not have been cloned yet.
+    pub fn withholding<'a>(mut self, variables: impl Iterator<Item = &'a str>) -> Self {
+        Arc::get_mut(&mut self.0).expect("it has no clones").withheld.extend(variables.map(OsString::from));
+        self
+    }
+
     /// The task called `id`, scored by `check` if there is one.
     pub fn job(check: Option<&Self>, id: Text, task: Task) -> Job {
         let Some(Self(shared)) = check.cloned() else { return task.into() };

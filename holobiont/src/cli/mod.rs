@@ -9,6 +9,7 @@ mod interrupt;
 mod live;
 mod options;
 mod run;
+mod serve;
 mod state;
 mod terminal;
 mod viz;
@@ -41,6 +42,7 @@ enum Command {
     Run(run::Args),
     Viz(viz::Args),
     Chat(chat::Args),
+    Serve(serve::Args),
     Config(config::Args),
     Feedback(state::FeedbackArgs),
     Report(state::ReportArgs),
@@ -65,6 +67,7 @@ fn dispatch(command: Command) -> Result<()> {
         Command::Run(args) => block_on(run::run(args)),
         Command::Viz(args) => viz::run(&args),
         Command::Chat(args) => block_on(chat::run(args)),
+        Command::Serve(args) => serve::run(args),
         Command::Config(args) => config::run(args),
         Command::Feedback(args) => state::feedback(&args),
         Command::Report(args) => state::report(&args),

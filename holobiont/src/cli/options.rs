@@ -99,7 +99,7 @@ fn cap(text: &str) -> Result<Cap, &'static str> {
     cap.ok_or("expected dollars, or cost=DOLLARS, calls=N, tokens=N or per=day|month|total")
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|seconds| (0.001..=3600.0).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds, above 0 and at most 3600")
 }

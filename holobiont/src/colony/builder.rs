@@ -34,7 +34,10 @@ impl Builder {
 
     /// Gives the provider of a model that the settings list already.
     pub fn provider(mut self, model: impl Into<Text>, provider: Provider) -> Self {
-        self.providers.insert(model.into(), provider);
+        let name = model.into();
+        let listed = self.config.models.iter_mut().filter(|model| model.name == name);
+        listed.for_each(|model| provider.describe(model));
+        self.providers.insert(name, provider);
         self
     }
 

@@ -14,6 +14,16 @@ impl Colony {
     /// Each question to the teacher is a task, so that it keeps to the budget. With no teacher, or one
     /// that answers no tasks, the result is the network's own.
     pub async fn contemplate(&self, text: &str, depth: u32) -> Result<Reflection> {
+        self.contemplate_for(None, text, depth).await
+    }
+
+    /// The same, with the teacher paid from `account`.
+    pub(crate) async fn contemplate_for(
+        &self,
+        account: Option<Text>,
+        text: &str,
+        depth: u32,
+    ) -> Result<Reflection> {
         let text = Text::from(text);
         let begin = move |core: &mut Core| {
             let teacher = core.config().intuition.teacher.clone();
@@ -21,7 +31,7 @@ impl Colony {
         };
         let (mut thought, teacher) = self.read_latest(begin).await??;
         while let Some((question, teacher)) = thought.question().zip(teacher.as_ref()) {
-            let answer = self.consult(teacher, question.request.clone()).await;
+            let answer = self.consult(teacher, question.request.clone(), account.clone()).await;
             let hear = move |core: &mut Core| {
                 core.intuition().hear(&mut thought, answer);
                 thought
@@ -33,12 +43,13 @@ impl Colony {
         Ok(thought.reflection())
     }
 
-    async fn consult(&self, teacher: &Text, request: Request) -> Answer {
+    async fn consult(&self, teacher: &Text, request: Request, account: Option<Text>) -> Answer {
         let task = Task {
             system: Some(request.system),
             messages: request.messages,
             max_tokens: Some(request.max_tokens),
             allow: Some(vec![teacher.clone()]),
+            account,
             ..Task::default()
         };
         // The colony's check is for answers, and a label is none.

@@ -15,6 +15,7 @@ use super::job::{Check, Handler};
 use super::run::{Submission, Update};
 use super::work::Work;
 use crate::clock;
+use crate::provider::Asides;
 
 #[derive(Default)]
 pub(super) struct Host {
@@ -37,6 +38,7 @@ struct Caller {
     updates: UnboundedSender<Update>,
     check: Option<(Check, Arc<Task>)>,
     handlers: HashMap<Text, Handler>,
+    asides: Option<Asides>,
     /// The driver holds no other, so that it ends with its last task and its last handle.
     inbox: Inbox,
 }
@@ -104,8 +106,10 @@ impl Host {
             Ok(id) => {
                 ticket.get_or_init(|| id);
                 self.arrivals += 1;
-                self.callers
-                    .insert((id, self.arrivals), Caller { updates, check, handlers: job.handlers, inbox });
+                self.callers.insert(
+                    (id, self.arrivals),
+                    Caller { updates, check, handlers: job.handlers, asides: job.asides, inbox },
+                );
             }
             Err(error) => drop(updates.send(Update::Ended(Err(error)))),
         }
@@ -136,7 +140,8 @@ impl Host {
         match output {
             Output::Call { id, request, .. } => {
                 self.scribe.open(id, task, &request);
-                self.work.call(id, &caller.inbox, self.providers.get(&request.model).cloned(), request);
+                let provider = self.providers.get(&request.model).cloned();
+                self.work.call(id, &caller.inbox, provider, request, caller.asides.clone());
             }
             Output::Check { id, answer, .. } => {
                 self.work.check(id, &caller.inbox, caller.check.clone(), answer)

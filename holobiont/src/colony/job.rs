@@ -6,6 +6,8 @@ use futures_util::future::{BoxFuture, FutureExt};
 use holobiont_core::{Code, Error, Result, Task, Text, Tool};
 use serde_json::Value;
 
+use crate::provider::Asides;
+
 /// Any error of a check or a tool. `?` and `.into()` convert to it, from a string too.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
@@ -32,12 +34,13 @@ pub struct Job {
     pub(super) task: Task,
     pub(super) check: Option<Check>,
     pub(super) handlers: HashMap<Text, Handler>,
+    pub(super) asides: Option<Asides>,
 }
 
 impl Job {
     /// A job with no check and no tools yet.
     pub fn new(task: impl Into<Task>) -> Self {
-        Self { task: task.into(), check: None, handlers: HashMap::new() }
+        Self { task: task.into(), check: None, handlers: HashMap::new(), asides: None }
     }
 
     /// Scores this task's answers from 0 to 1, in place of the colony's check.
@@ -60,6 +63,11 @@ impl Job {
         self
     }
 
+    /// Gives `asides` what the answering call streams beside its text.
+    pub(crate) fn asides(self, asides: Asides) -> Self {
+        Self { asides: Some(asides), ..self }
+    }
+
     pub(super) fn or_check(mut self, fallback: Option<&Check>) -> Self {
         self.check = self.check.or_else(|| fallback.cloned());
         self.task.check |= self.check.is_some();
@@ -68,7 +76,9 @@ impl Job {
 
     /// Refuses a task that promises a function which nobody gave.
     pub(super) fn validate(&self) -> Result<()> {
-        let message = match self.task.tools.iter().find(|tool| !self.handlers.contains_key(&tool.name)) {
+        let is_unhandled =
+            |tool: &&Tool| !self.task.return_tool_calls && !self.handlers.contains_key(&tool.name);
+        let message = match self.task.tools.iter().find(is_unhandled) {
             Some(tool) => format!("nothing is given to run the tool {:.64?}", tool.name),
             None if self.task.check && self.check.is_none() => "`check` is set, but no check is given".into(),
             None => return Ok(()),

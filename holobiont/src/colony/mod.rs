@@ -99,7 +99,10 @@ impl Colony {
     where
         M: IntoIterator<Item = (Model, Provider)>,
     {
-        let named = models.into_iter().map(|(model, provider)| (model.clone(), (model.name, provider)));
+        let named = models.into_iter().map(|(mut model, provider)| {
+            provider.describe(&mut model);
+            (model.clone(), (model.name, provider))
+        });
         let (models, named) = named.unzip();
         self.change(move |core, providers| core.set_models(models).map(|()| *providers = named))
     }
@@ -192,7 +195,7 @@ impl Colony {
     }
 
     /// Reads after catching up with the other processes on the state file.
-    async fn read_latest<T: Send + 'static>(
+    pub(crate) async fn read_latest<T: Send + 'static>(
         &self,
         read: impl FnOnce(&mut Core) -> T + Send + 'static,
     ) -> Result<T> {

@@ -93,8 +93,21 @@ impl Run {
         Poll::Ready(None)
     }
 
+    /// Whether the task's end has arrived.
+    pub(crate) fn has_ended(&self) -> bool {
+        !self.cancels_on_drop
+    }
+
     fn poll_piece(&mut self, context: &mut Context<'_>) -> Poll<Result<Piece>> {
+        self.poll_until(context, false)
+    }
+
+    /// The next piece. With `is_early`, the outcome as it stands once the answer is final counts as the end.
+    pub(crate) fn poll_until(&mut self, context: &mut Context<'_>, is_early: bool) -> Poll<Result<Piece>> {
         loop {
+            if let Some(outcome) = self.early.take_if(|_| is_early) {
+                return Poll::Ready(Ok(Piece::Done(outcome)));
+            }
             if let Some(end) = self.end.take() {
                 return Poll::Ready(end.map(Piece::Done));
             }

@@ -12,7 +12,7 @@ use tokio::task::AbortHandle;
 use super::driver::{Command, Inbox};
 use super::job::{Check, Handler};
 use crate::Provider;
-use crate::provider::Chunks;
+use crate::provider::{Asides, Chunks};
 
 /// The work in flight. Dropping it aborts all.
 #[derive(Default)]
@@ -25,10 +25,12 @@ impl Work {
         inbox: &Inbox,
         provider: Option<Provider>,
         request: Arc<Request>,
+        asides: Option<Asides>,
     ) {
         let chunks = match request.stream.then(|| inbox.clone()) {
             Some(inbox) => {
                 Chunks::new(move |text| drop(inbox.send(Command::Input(Input::Chunk(id, text.into())))))
+                    .with_asides(asides)
             }
             None => Chunks::default(),
         };

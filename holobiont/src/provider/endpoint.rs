@@ -26,6 +26,16 @@ pub enum Protocol {
     OpenAi,
 }
 
+impl Protocol {
+    /// Its name in a config, and in a task's extras.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Anthropic => "anthropic",
+            Self::OpenAi => "openai",
+        }
+    }
+}
+
 /// The header that carries the key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -1,22 +1,23 @@
 //! One attempt at a call over HTTP.
 
-use std::borrow::Cow;
 use std::error::Error as _;
 use std::net::IpAddr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use holobiont_core::{Failure, FailureKind, Reply, Request, Result, limits};
-use reqwest::header::{CONTENT_TYPE, LOCATION};
+use reqwest::header::{CONTENT_TYPE, HeaderValue, LOCATION};
 use reqwest::{Response, Url, redirect};
 
 use super::endpoint::printable;
-use super::key::{HIDDEN, Key, invalid, scrub};
+use super::key::{HIDDEN, Key, Veil, invalid, scrub};
 use super::quirks::Quirk;
 use super::wire::{self, Body, StreamParser};
 use super::{Chunks, Endpoint, Protocol};
 use crate::clock;
 
+const BETA: &str = "anthropic-beta";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// How much of an error's body is read, and how long it is waited for: its status has said the most.
 const ERROR_BYTES: usize = 64 << 10;
@@ -69,22 +70,44 @@ impl Client {
             })
         };
         let mut reply = reply.await.map_err(|failure| self.without_secrets(failure))?;
-        if let Cow::Owned(text) = self.without_key(&reply.text) {
-            reply.text = text.into();
+        // Some gateways put their complaint, key and all, in the place of the answer.
+        if let Some(key) = self.unmistakable_key() {
+            let arguments = reply.tool_calls.iter_mut().map(|call| &mut call.arguments);
+            for text in arguments.chain([&mut reply.text]).filter(|text| text.contains(key)) {
+                *text = text.replace(key, HIDDEN).into();
+            }
+            if let Some(replay) = reply.replay.take_if(|replay| replay.as_str().contains(key)) {
+                reply.replay = replay.as_str().replace(key, HIDDEN).parse().ok();
+            }
         }
-        // Reasoning is only ever asked back between tool calls, and need not be kept otherwise.
-        reply.replay.take_if(|_| request.tools.is_empty());
+        // Reasoning is only asked back between tool calls, or wanted by a caller who sent extras.
+        reply.replay.take_if(|_| request.tools.is_empty() && request.extras.is_none());
         Ok(reply)
     }
 
     /// Sends the request, and again without each parameter that the model refuses.
     async fn send(&self, request: &Request) -> Result<Response, Failure> {
+        if let Some(name) = Body::conflict(&self.endpoint, request) {
+            let message = format!("the model's `extra` sets `{name}`, and a request cannot change it");
+            return Err(Failure::new(FailureKind::Rejected, message));
+        }
         let mut body = Body::new(&self.endpoint, request);
+        // As in Anthropic's SDKs, this field is really a header.
+        let betas = (self.endpoint.protocol == Protocol::Anthropic).then(|| body.take("betas")).flatten();
+        let betas = betas.and_then(|names| serde_json::from_str::<Vec<String>>(names.get()).ok());
+        let betas = betas.and_then(|names| {
+            let configured = self.endpoint.headers.iter().filter(|(name, _)| name.eq_ignore_ascii_case(BETA));
+            let all: Vec<_> = configured.map(|(_, value)| value).chain(&names).map(String::as_str).collect();
+            HeaderValue::try_from(all.join(",")).ok()
+        });
         self.quirks().iter().for_each(|quirk| quirk.apply(&mut body));
         let mut found = Vec::new();
         loop {
-            let sent = self.http.post(self.url.clone()).body(body.to_vec()).send().await;
-            let response = sent.map_err(|cause| self.unanswered(cause))?;
+            let mut post = self.http.post(self.url.clone()).body(body.to_vec());
+            if let Some(betas) = &betas {
+                post = post.header(BETA, betas);
+            }
+            let response = post.send().await.map_err(|cause| self.unanswered(cause))?;
             if response.status().is_success() {
                 let mut quirks = self.quirks();
                 found.retain(|quirk| !quirks.contains(quirk));
@@ -111,13 +134,19 @@ impl Client {
         let is_whole = content_type.contains("json") || content_type.contains("html");
         if content_type.contains("event-stream") || (request.stream && !is_whole) {
             let mut parser = StreamParser::new(*protocol, model);
+            if let Some(asides) = chunks.asides.clone() {
+                parser.send_asides(asides, self.unmistakable_key());
+            }
+            let mut veil = Veil::new(self.unmistakable_key());
             // A broken connection is an end like any other: the parser knows whether the reply was whole.
             while let Ok(Some(bytes)) = response.chunk().await {
-                if parser.feed(&bytes, |text| chunks.send(&self.without_key(text))).is_break() {
+                if parser.feed(&bytes, |text| veil.feed(text, |text| chunks.send(text))).is_break() {
+                    // A connection is only used again if its body was read to the end, which is usually here.
+                    let _ = response.chunk().now_or_never();
                     break;
                 }
             }
-            return parser.finish();
+            return parser.finish().inspect(|_| chunks.send(&veil.rest()));
         }
         let mut body = Vec::new();
         read_past(limits::REPLY_BYTES, &mut response, &mut body).await.map_err(|cause| {
@@ -166,14 +195,8 @@ impl Client {
         }
     }
 
-    /// Some gateways put their complaint, key and all, in the place of the answer.
-    fn without_key<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        match self.endpoint.key.as_ref().map(Key::expose) {
-            Some(key) if key.len() >= UNMISTAKABLE_KEY_BYTES && text.contains(key) => {
-                text.replace(key, HIDDEN).into()
-            }
-            _ => text.into(),
-        }
+    fn unmistakable_key(&self) -> Option<&str> {
+        self.endpoint.key.as_ref().map(Key::expose).filter(|key| key.len() >= UNMISTAKABLE_KEY_BYTES)
     }
 
     fn quirks(&self) -> MutexGuard<'_, Vec<Quirk>> {

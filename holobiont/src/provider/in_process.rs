@@ -17,7 +17,8 @@ impl Provider {
         let model = model.into();
         // Calls beyond the cores could only wait, and should not hold a thread each while they do.
         let threads = Arc::new(Semaphore::new(thread::available_parallelism().map_or(1, NonZeroUsize::get)));
-        Self::streaming(move |request, chunks| generate(model.clone(), threads.clone(), request, chunks))
+        let call = move |request, chunks| generate(model.clone(), threads.clone(), request, chunks);
+        Self { takes_tools: false, ..Self::streaming(call) }
     }
 }
 

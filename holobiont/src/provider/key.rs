@@ -41,7 +41,7 @@ impl Key {
         }
     }
 
-    pub(super) fn expose(&self) -> &str {
+    pub(crate) fn expose(&self) -> &str {
         &self.0
     }
 }
@@ -54,6 +54,40 @@ impl fmt::Debug for Key {
 
 pub(super) fn invalid(message: impl Into<String>) -> Error {
     Error::new(Code::InvalidConfig, message)
+}
+
+/// Hides a key in a stream of text, wherever its pieces are cut.
+pub(super) struct Veil<'a> {
+    key: Option<&'a str>,
+    /// The end of the text so far, if the key could begin there.
+    held: String,
+}
+
+impl<'a> Veil<'a> {
+    pub(super) fn new(key: Option<&'a str>) -> Self {
+        Self { key, held: String::new() }
+    }
+
+    /// Gives `pass` as much as is known not to be part of the key.
+    pub(super) fn feed(&mut self, text: &str, mut pass: impl FnMut(&str)) {
+        let Some(key) = self.key else { return pass(text) };
+        self.held.push_str(text);
+        if self.held.contains(key) {
+            self.held = self.held.replace(key, HIDDEN);
+        }
+        // A key is ASCII, so it can only begin at the boundary of a character.
+        let bytes = self.held.as_bytes();
+        let safe = (bytes.len().saturating_sub(key.len())..bytes.len())
+            .find(|&start| key.as_bytes().starts_with(&bytes[start..]))
+            .unwrap_or(bytes.len());
+        pass(&self.held[..safe]);
+        self.held.drain(..safe);
+    }
+
+    /// What was held back, and has turned out not to be the key.
+    pub(super) fn rest(self) -> String {
+        self.held
+    }
 }
 
 /// Hides `secret` in `message`, and any eight bytes of it in a row: an echo may be cut or escaped.

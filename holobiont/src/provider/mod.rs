@@ -13,7 +13,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use futures_util::future::{BoxFuture, FutureExt};
-use holobiont_core::{Failure, Reply, Request, Result};
+use holobiont_core::{Failure, Model, Reply, Request, Result};
 
 pub use endpoint::{Auth, Endpoint, Protocol};
 #[cfg(feature = "local")]
@@ -28,16 +28,22 @@ type Call = dyn Fn(Arc<Request>, Chunks) -> BoxFuture<'static, Result<Reply, Fai
 /// A provider makes one attempt and reports how it went: retries, time-outs and failover are the
 /// colony's. Dropping a call's future stops the call.
 #[derive(Clone)]
-pub struct Provider(Arc<Call>);
+pub struct Provider {
+    call: Arc<Call>,
+    /// Set for an HTTP endpoint, which passes on a request's extras.
+    protocol: Option<Protocol>,
+    takes_tools: bool,
+}
 
 impl Provider {
     /// A model behind an HTTP endpoint. The settings are checked now; nothing is sent yet.
     pub fn http(endpoint: Endpoint) -> Result<Self> {
-        let client = Arc::new(http::Client::new(endpoint)?);
-        Ok(Self::streaming(move |request, chunks| {
+        let (protocol, client) = (endpoint.protocol, Arc::new(http::Client::new(endpoint)?));
+        let provider = Self::streaming(move |request, chunks| {
             let client = client.clone();
             async move { client.call(&request, &chunks).await }
-        }))
+        });
+        Ok(Self { protocol: Some(protocol), ..provider })
     }
 
     /// `model` at one of the [`PRESETS`], with the key from that provider's usual variable.
@@ -60,7 +66,14 @@ impl Provider {
     where
         F: Future<Output = Result<Reply, Failure>> + Send + 'static,
     {
-        Self(Arc::new(move |request, chunks| call(request, chunks).boxed()))
+        let call: Arc<Call> = Arc::new(move |request, chunks| call(request, chunks).boxed());
+        Self { call, protocol: None, takes_tools: true }
+    }
+
+    /// Tells `model` what can be sent to it this way.
+    pub(crate) fn describe(&self, model: &mut Model) {
+        model.protocol = self.protocol.map(|protocol| protocol.name().into()).or(model.protocol.take());
+        model.tools &= self.takes_tools;
     }
 
     /// Makes one call, outside any colony.
@@ -70,7 +83,7 @@ impl Provider {
 
     /// Makes one call and, if the request asks for a stream, sends its text to `chunks`.
     pub async fn stream(&self, request: impl Into<Arc<Request>>, chunks: Chunks) -> Result<Reply, Failure> {
-        (self.0)(request.into(), chunks).await
+        (self.call)(request.into(), chunks).await
     }
 }
 
@@ -84,17 +97,28 @@ type Reader = dyn Fn(&str) + Send + Sync;
 
 /// Takes a reply's text as it comes. The default one has no reader.
 #[derive(Clone, Default)]
-pub struct Chunks(Option<Arc<Reader>>);
+pub struct Chunks {
+    reader: Option<Arc<Reader>>,
+    asides: Option<Asides>,
+}
+
+/// Takes what a stream holds beside its text and tool calls, such as thinking, in the model's protocol.
+/// With each piece comes the number of bytes of text before it.
+pub(crate) type Asides = Arc<dyn Fn(Protocol, usize, serde_json::Value) + Send + Sync>;
 
 impl Chunks {
     /// Gives each piece to `reader`.
     pub fn new(reader: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        Self(Some(Arc::new(reader)))
+        Self { reader: Some(Arc::new(reader)), asides: None }
+    }
+
+    pub(crate) fn with_asides(self, asides: Option<Asides>) -> Self {
+        Self { asides, ..self }
     }
 
     /// Passes on the next piece.
     pub fn send(&self, text: &str) {
-        if let Some(reader) = self.0.as_ref().filter(|_| !text.is_empty()) {
+        if let Some(reader) = self.reader.as_ref().filter(|_| !text.is_empty()) {
             reader(text);
         }
     }

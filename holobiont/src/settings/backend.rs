@@ -50,6 +50,8 @@ pub(super) struct Remote {
 /// Reads the table of the model called `name`. A relative `folder` starts from `base`.
 pub(super) fn read(name: &str, node: &Node, base: &Path) -> Result<(Model, Backend)> {
     let (mut model, mut access): (Model, Access) = node.read_split(&[])?;
+    // Both have this key, so each has passed it over.
+    access.protocol = node.get("protocol").map(Node::read).transpose()?.flatten();
     if model.name.is_empty() {
         model.name =
             Some(name).filter(|name| !name.is_empty()).or(access.model.as_deref()).unwrap_or("").into();

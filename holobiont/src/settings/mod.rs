@@ -115,7 +115,12 @@ impl Settings {
         Ok(())
     }
 
-    fn add(&mut self, model: Model, backend: Backend) {
+    fn add(&mut self, mut model: Model, backend: Backend) {
+        match &backend {
+            Backend::Remote(remote) => model.protocol = Some(remote.endpoint.protocol.name().into()),
+            #[cfg(feature = "local")]
+            Backend::Local(_) => (model.protocol, model.tools) = (None, false),
+        }
         self.backends.push((model.name.clone(), backend));
         self.colony.models.push(model);
     }

@@ -41,6 +41,9 @@ trait Draft: Send {
 
     fn read_event(&mut self, event: &Value, on_text: &mut dyn FnMut(&str)) -> Result<(), Failure>;
 
+    /// What an event holds that is neither text, a tool call, usage nor a stop reason.
+    fn aside(&self, event: &Value) -> Option<Value>;
+
     /// The bytes that it holds: text, reasoning and tool calls.
     fn size(&self) -> usize;
 

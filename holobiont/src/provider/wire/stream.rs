@@ -7,10 +7,13 @@ use serde_json::Value;
 use sse_core::{MessageEvent, SseDecoder, SseEvent};
 
 use super::{Draft, conclude, draft, interrupted, late_error, reported_error, too_long};
-use crate::provider::Protocol;
+use crate::provider::key::HIDDEN;
+use crate::provider::{Asides, Protocol};
 
 /// Bytes in a whole stream. Each token comes in some 250 bytes of framing, so this is half a million tokens.
 const STREAM_BYTES: usize = 32 * REPLY_BYTES;
+/// Bytes of what is passed on beside the text, such as thinking.
+const ASIDE_BYTES: usize = 8 * REPLY_BYTES;
 /// Bytes kept from the end of a stream, to explain one that ends early.
 const TAIL_BYTES: usize = 2048;
 
@@ -24,6 +27,11 @@ pub struct StreamParser {
     idle: usize,
     tail: Vec<u8>,
     end: Option<Result<(), Failure>>,
+    protocol: Protocol,
+    text_bytes: usize,
+    /// With the key to hide in them.
+    asides: Option<(Asides, Option<String>)>,
+    aside_bytes: usize,
 }
 
 impl StreamParser {
@@ -37,7 +45,15 @@ impl StreamParser {
             idle: 0,
             tail: Vec::new(),
             end: None,
+            protocol,
+            text_bytes: 0,
+            asides: None,
+            aside_bytes: 0,
         }
+    }
+
+    pub(in crate::provider) fn send_asides(&mut self, asides: Asides, key: Option<&str>) {
+        self.asides = Some((asides, key.map(str::to_owned)));
     }
 
     /// Reads the next bytes, and gives the answer's new text to `on_text`. Breaks once the stream has
@@ -96,7 +112,24 @@ impl StreamParser {
             let json: Value = serde_json::from_str(data)
                 .map_err(|_| interrupted("an event of the stream is not valid JSON"))?;
             reported_error(&json)?;
-            self.draft.read_event(&json, on_text)?;
+            if let Some((asides, key)) = &self.asides
+                && let Some(mut aside) = self.draft.aside(&json)
+            {
+                let text = aside.to_string();
+                self.aside_bytes += text.len();
+                // They wait for a reader who may be slow.
+                if self.aside_bytes > ASIDE_BYTES {
+                    return Err(too_long("stream", ASIDE_BYTES));
+                }
+                if let Some(key) = key.as_deref().filter(|key| text.contains(key)) {
+                    aside = serde_json::from_str(&text.replace(key, HIDDEN)).unwrap_or_default();
+                }
+                asides(self.protocol, self.text_bytes, aside);
+            }
+            self.draft.read_event(&json, &mut |text| {
+                self.text_bytes += text.len();
+                on_text(text);
+            })?;
             if json["type"] == "message_stop" {
                 self.end = Some(Ok(()));
             }

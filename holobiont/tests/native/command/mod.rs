@@ -12,6 +12,7 @@ mod manual;
 mod paper;
 mod resume;
 mod run;
+mod serve;
 mod task_files;
 mod viz;
 

@@ -77,3 +77,16 @@ fn a_bad_key_is_refused_without_being_shown() {
     let unset = Key::from_env("HOLOBIONT_UNSET_KEY").unwrap_err();
     assert_eq!(unset.message, "the environment variable HOLOBIONT_UNSET_KEY is not set");
 }
+
+#[tokio::test]
+async fn a_key_is_hidden_wherever_a_stream_cuts_it() {
+    let text = format!("é s{KEY} and sk-mo");
+    for cut in (0..text.len()).filter(|cut| text.is_char_boundary(*cut)) {
+        let event = |text: &str| json!({"choices": [{"delta": {"content": text}}]});
+        let events =
+            [event(&text[..cut]), event(&text[cut..]), json!({"choices": [{"finish_reason": "stop"}]})];
+        let mock = Mock::start(move |_| Script::events(&events));
+        let (reply, pieces) = streamed(&mock.provider(OpenAi, "m"), request("Hi", true)).await;
+        assert_eq!([&*reply.unwrap().text, &pieces.concat()], ["é s[hidden] and sk-mo"; 2]);
+    }
+}

@@ -11,6 +11,7 @@ pub(crate) struct Message {
     blocks: BTreeMap<u64, Block>,
     size: usize,
     stop_reason: Option<String>,
+    stop_sequence: Value,
     fresh_tokens: Option<u64>,
     cached_tokens: Option<u64>,
     cache_write_tokens: Option<u64>,
@@ -85,6 +86,7 @@ impl Draft for Message {
             self.start_block(index, block, &mut |_| {});
         }
         self.stop_reason = Some(text_of(&body["stop_reason"]).into());
+        self.stop_sequence = body["stop_sequence"].clone();
         Ok(())
     }
 
@@ -102,11 +104,24 @@ impl Draft for Message {
                 self.count(&event["usage"]);
                 if let Some(reason) = event["delta"]["stop_reason"].as_str() {
                     self.stop_reason = Some(reason.into());
+                    self.stop_sequence = event["delta"]["stop_sequence"].clone();
                 }
             }
             _ => {}
         }
         Ok(())
+    }
+
+    fn aside(&self, event: &Value) -> Option<Value> {
+        let block = match text_of(&event["type"]) {
+            "content_block_start" => &event["content_block"],
+            "content_block_delta" if event["delta"]["type"] == "citations_delta" => {
+                return Some(event.clone());
+            }
+            "content_block_delta" => &self.blocks.get(&event["index"].as_u64()?)?.fields,
+            _ => return None,
+        };
+        (!matches!(text_of(&block["type"]), "text" | "tool_use" | "")).then(|| event.clone())
     }
 
     fn size(&self) -> usize {
@@ -149,8 +164,15 @@ impl Draft for Message {
                 content.push(fields);
             }
         }
-        let is_plain = content.iter().all(|block| block["type"] == "text" || block["type"] == "tool_use");
-        let replay = (!is_plain).then(|| seal_replay(model, json!({"content": content}))).transpose()?;
+        let is_known = |block: &Value| {
+            (block["type"] == "text" && block["citations"].is_null()) || block["type"] == "tool_use"
+        };
+        let is_rare_stop = matches!(self.stop_reason.as_deref(), Some("stop_sequence" | "pause_turn"));
+        let replay = || {
+            let (reason, sequence) = (&self.stop_reason, &self.stop_sequence);
+            seal_replay(model, json!({"content": content, "stop_reason": reason, "stop_sequence": sequence}))
+        };
+        let replay = (is_rare_stop || !content.iter().all(is_known)).then(replay).transpose()?;
         Ok(Reply { tool_calls, stop, replay, ..text.into() })
     }
 }

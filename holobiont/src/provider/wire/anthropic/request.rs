@@ -2,9 +2,9 @@ use holobiont_core::{Json, Message, Request, Speaker};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::provider::Endpoint;
-use crate::provider::wire::body::{Body, parameters};
-use crate::provider::wire::open_replay;
+use crate::provider::wire::body::{Body, Fields, parameters};
+use crate::provider::wire::{open_replay, text_of};
+use crate::provider::{Endpoint, Protocol};
 
 #[derive(Serialize)]
 struct Turn {
@@ -32,8 +32,10 @@ struct Format<'a> {
     schema: &'a Json,
 }
 
-pub(crate) fn fill(body: &mut Body, endpoint: &Endpoint, request: &Request) {
-    if !request.system.trim().is_empty() {
+pub(crate) fn fill(body: &mut Body, endpoint: &Endpoint, request: &Request, extras: &Fields) {
+    if let Some(blocks) = extras.get("system").and_then(|blocks| serde_json::from_str(blocks.get()).ok()) {
+        body.set("system", system_around(blocks, &request.system));
+    } else if !request.system.trim().is_empty() {
         body.set("system", &request.system);
     }
     body.set("messages", turns(&endpoint.model, &request.messages));
@@ -53,6 +55,14 @@ pub(crate) fn fill(body: &mut Body, endpoint: &Endpoint, request: &Request) {
     }
 }
 
+/// A caller's own blocks, with whatever the colony has put before and after their text.
+fn system_around(blocks: Vec<Value>, system: &str) -> Vec<Value> {
+    let own = blocks.iter().map(|block| text_of(&block["text"])).collect::<Vec<_>>().join("\n\n");
+    let (before, after) = system.split_once(&own).unwrap_or(("", system));
+    let block = |text: &str| (!text.trim().is_empty()).then(|| json!({"type": "text", "text": text.trim()}));
+    block(before).into_iter().chain(blocks).chain(block(after)).collect()
+}
+
 /// Joins neighbours of one role, since all the results of a round of tools must be in one turn.
 fn turns(model: &str, messages: &[Message]) -> Vec<Turn> {
     let mut turns: Vec<Turn> = Vec::new();
@@ -69,6 +79,9 @@ fn turns(model: &str, messages: &[Message]) -> Vec<Turn> {
 }
 
 fn blocks(model: &str, message: &Message) -> Vec<Value> {
+    if let Some(Value::Array(blocks)) = message.native.get(Protocol::Anthropic.name()).map(Json::value) {
+        return blocks;
+    }
     if message.role == Speaker::Tool {
         return vec![json!({
             "type": "tool_result",

@@ -15,6 +15,8 @@ pub(crate) struct Completion {
     calls: Vec<Call>,
     /// The bytes of `reasoning` and `calls`.
     other_bytes: usize,
+    /// What a whole reply holds that is not known here, as part of a choice.
+    unknown: Option<Value>,
     finish_reason: Option<String>,
     usage: Usage,
 }
@@ -109,6 +111,23 @@ impl Completion {
     }
 }
 
+/// A choice without what a [`Reply`] has of it, if anything is left: log probabilities, reasoning, audio.
+fn unknown_part(choice: &Value, message: &str) -> Option<Value> {
+    let others = |object: &Value, known: &[&str]| -> Map<String, Value> {
+        let is_news =
+            |value: &Value| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty());
+        let fields = object.as_object().into_iter().flatten();
+        let fields = fields.filter(|(name, value)| !known.contains(&name.as_str()) && is_news(value));
+        fields.map(|(name, value)| (name.clone(), value.clone())).collect()
+    };
+    let mut rest = others(choice, &[message, "index", "finish_reason", "native_finish_reason"]);
+    let within = others(&choice[message], &["role", "content", "tool_calls", "refusal"]);
+    if !within.is_empty() {
+        rest.insert(message.into(), within.into());
+    }
+    (!rest.is_empty()).then_some(Value::Object(rest))
+}
+
 impl Draft for Completion {
     fn read_whole(&mut self, body: &Value) -> Result<(), Failure> {
         self.count(&body["usage"]);
@@ -117,6 +136,7 @@ impl Draft for Completion {
             return Err(foreign("an OpenAI chat completion"));
         }
         self.read_content(&choice["message"], &mut |_| {});
+        self.unknown = unknown_part(choice, "message");
         self.finish_reason = Some(text_of(&choice["finish_reason"]).into());
         items_of(&choice["message"]["tool_calls"]).iter().try_for_each(|call| self.read_call(None, call))
     }
@@ -130,6 +150,10 @@ impl Draft for Completion {
         }
         let mut fragments = items_of(&choice["delta"]["tool_calls"]).iter();
         fragments.try_for_each(|fragment| self.read_call(self.continued_by(fragment), fragment))
+    }
+
+    fn aside(&self, event: &Value) -> Option<Value> {
+        unknown_part(&event["choices"][0], "delta")
     }
 
     fn size(&self) -> usize {
@@ -155,8 +179,14 @@ impl Draft for Completion {
             _ => Stop::End,
         };
         let signatures: Vec<_> = self.calls.iter().map(|call| &call.extra_content).collect();
-        let is_plain = self.reasoning.is_empty() && signatures.iter().all(|signature| signature.is_null());
-        let replay = || seal_replay(model, json!({"reasoning": self.reasoning, "extra_content": signatures}));
+        let is_plain = self.reasoning.is_empty()
+            && self.unknown.is_none()
+            && signatures.iter().all(|signature| signature.is_null());
+        let replay = || {
+            let replay =
+                json!({"reasoning": self.reasoning, "extra_content": signatures, "choice": self.unknown});
+            seal_replay(model, replay)
+        };
         let replay = (!is_plain).then(replay).transpose()?;
         let tool_calls = self.calls.into_iter().map(|call| ToolCall {
             id: call.id.into(),

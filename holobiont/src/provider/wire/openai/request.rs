@@ -2,9 +2,9 @@ use holobiont_core::{Json, Message, Request, Speaker};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::provider::Endpoint;
 use crate::provider::wire::body::{Body, parameters};
 use crate::provider::wire::open_replay;
+use crate::provider::{Endpoint, Protocol};
 
 #[derive(Serialize)]
 #[serde(tag = "type", content = "function", rename_all = "snake_case")]
@@ -19,8 +19,17 @@ enum Format<'a> {
     JsonSchema { name: &'static str, schema: &'a Json },
 }
 
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Turn<'a> {
+    Plain { role: &'static str, content: &'a str },
+    Native(&'a Json),
+    Built(Value),
+}
+
 pub(crate) fn fill(body: &mut Body, endpoint: &Endpoint, request: &Request) {
-    let system = (!request.system.is_empty()).then(|| json!({"role": "system", "content": request.system}));
+    let system =
+        (!request.system.is_empty()).then(|| Turn::Plain { role: "system", content: &request.system });
     let turns = request.messages.iter().map(|message| turn(&endpoint.model, message));
     body.set("messages", system.into_iter().chain(turns).collect::<Vec<_>>());
     if request.stream {
@@ -39,14 +48,20 @@ pub(crate) fn fill(body: &mut Body, endpoint: &Endpoint, request: &Request) {
     }
 }
 
-fn turn(model: &str, message: &Message) -> Value {
+fn turn<'a>(model: &str, message: &'a Message) -> Turn<'a> {
+    if let Some(native) = message.native.get(Protocol::OpenAi.name()) {
+        return Turn::Native(native);
+    }
     match message.role {
-        Speaker::User => json!({"role": "user", "content": message.content}),
-        Speaker::Assistant => assistant_turn(model, message),
+        Speaker::User => Turn::Plain { role: "user", content: &message.content },
+        Speaker::Assistant if message.tool_calls.is_empty() && message.replay.is_none() => {
+            Turn::Plain { role: "assistant", content: &message.content }
+        }
+        Speaker::Assistant => Turn::Built(assistant_turn(model, message)),
         Speaker::Tool => {
             // The protocol has no flag for a tool that failed.
             let content = format!("{}{}", if message.is_error { "Error: " } else { "" }, message.content);
-            json!({"role": "tool", "tool_call_id": message.tool_call_id, "content": content})
+            Turn::Built(json!({"role": "tool", "tool_call_id": message.tool_call_id, "content": content}))
         }
     }
 }
