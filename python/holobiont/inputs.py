@@ -26,12 +26,19 @@ class ModelSettings(TypedDict, total=False):
     """The longest reply, unless the task or the stage says otherwise."""
     output_price: float | None
     """Dollars per million output tokens."""
+    protocol: str | None
+    """
+    The protocol, such as `openai`, whose part of a request's `extras` its host passes on.
+    Left out, it gets no task that requires any.
+    """
     size: float
     """The weight of its tokens where no model has a price."""
     temperature: float | None
     """Left out, none is sent. At 0 the model counts as deterministic."""
     timeout_ms: int
     """How long one call may take."""
+    tools: bool
+    """False for a model that cannot call tools, which then gets no task that has any."""
 
 
 class QuestionOptions(TypedDict, total=False):
@@ -249,6 +256,20 @@ class MemoryFilter(TypedDict, total=False):
     """Only records with all of these tags."""
     until: int | None
     """Only what was remembered before this time."""
+
+
+class Extras(TypedDict, total=False):
+    """Parts of a request that go to the answering call untouched, such as images or a provider's new field."""
+
+    fields: Required[dict[str, Any]]
+    """By protocol, an object whose fields the host adds to the request's body."""
+    required: Required[list[str]]
+    """
+    Names what must not be lost, in `fields` or in a message's `native`. With any, the task is a single
+    call on a model whose protocol is in `fields`, or it is refused. With none, the extras are hints.
+    """
+    tokens: Required[int | None]
+    """The most input tokens that they add, for budgets. Left out, their size in bytes."""
 
 
 class Tool(TypedDict, total=False):
@@ -515,6 +536,11 @@ class Message(TypedDict, total=False):
     """What it says."""
     is_error: bool
     """Whether the tool failed, so that `content` is its error."""
+    native: dict[str, Any]
+    """
+    By protocol, what a host sends in place of the fields above: the turn with its images, say.
+    The task needs `extras` for it.
+    """
     replay: Any
     """The `Reply.replay` of an assistant's turn."""
     role: Required[Speaker]
@@ -565,6 +591,8 @@ class TaskOptions(TypedDict, total=False):
     """The host's own embedding of the text."""
     expected: str | None
     """The right answer. It scores the result and is never shown to a model or used to pick among answers."""
+    extras: Extras | None
+    """What goes to the answering call untouched."""
     key: str | None
     """
     Makes the task resumable: its text and replies are saved under this key until it is released,
@@ -576,8 +604,12 @@ class TaskOptions(TypedDict, total=False):
     """The conversation before `text`."""
     restart_stream: bool
     """Whether a stream that breaks may start again, after telling its reader to discard what came."""
+    return_tool_calls: bool
+    """Ends the task when the model asks for tools, with its calls in the outcome, for the caller to run."""
     species: str | None
     """Runs this species, or this swarm (`sso:small`), whatever has been learned."""
+    stay_on: str | None
+    """The model that answered the conversation so far. It answers again if it can."""
     system: str | None
     """The caller's own system prompt."""
     temperature: float | None
@@ -603,6 +635,8 @@ class Task(TypedDict, total=False):
     """The host's own embedding of the text."""
     expected: str | None
     """The right answer. It scores the result and is never shown to a model or used to pick among answers."""
+    extras: Extras | None
+    """What goes to the answering call untouched."""
     key: str | None
     """
     Makes the task resumable: its text and replies are saved under this key until it is released,
@@ -616,8 +650,12 @@ class Task(TypedDict, total=False):
     """The JSON Schema that the answer must fit."""
     restart_stream: bool
     """Whether a stream that breaks may start again, after telling its reader to discard what came."""
+    return_tool_calls: bool
+    """Ends the task when the model asks for tools, with its calls in the outcome, for the caller to run."""
     species: str | None
     """Runs this species, or this swarm (`sso:small`), whatever has been learned."""
+    stay_on: str | None
+    """The model that answered the conversation so far. It answers again if it can."""
     stream: bool
     """Whether to pass on the answer's text as it comes."""
     system: str | None

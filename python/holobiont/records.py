@@ -43,6 +43,25 @@ Scorer: TypeAlias = Literal["check", "expected", "judges", "schema", "agreement"
 """What gave an answer its quality."""
 
 
+Stop: TypeAlias = Literal["end", "length", "tool_calls", "refusal"]
+"""Why a model stopped writing."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """A model's request to run a tool."""
+
+    arguments: str
+    """
+    The arguments as the model wrote them. A host is only ever asked to run a call whose
+    arguments are a JSON object; an empty string becomes `{}`.
+    """
+    id: str
+    """The provider's id, which the result must name."""
+    name: str
+    """The tool."""
+
+
 TypedBy: TypeAlias = Literal["network", "teacher", "emergence"]
 """What gave an untyped task its type."""
 
@@ -550,6 +569,8 @@ class CallRecord:
     """Whether an identical call of another task paid for it, so that it is not in the totals."""
     stand_in: bool
     """Whether this model stood in for one that failed."""
+    start_ms: int
+    """From when the task was submitted to the request."""
 
 
 @dataclass(frozen=True)
@@ -742,6 +763,8 @@ class Outcome:
     """Over all those calls: in dollars or, where no model has a price, in weighted tokens."""
     estimated: bool
     """Whether any of that had to be estimated."""
+    finish: Stop
+    """Why the model that wrote the answer stopped."""
     id: str
     """What `Colony.feedback` takes."""
     input_tokens: int
@@ -756,6 +779,8 @@ class Outcome:
     """Over all those calls."""
     quality: float | None
     """In `0..=1`; `None` if nothing could score it."""
+    replay: Any
+    """What to send back as the `replay` of this turn, if the conversation goes on."""
     scored_by: Scorer | None
     """What scored it."""
     species: str
@@ -764,6 +789,8 @@ class Outcome:
     """Why the answer is missing, unfinished or unscored."""
     swarm: str
     """The species with its models: the router's arm."""
+    tool_calls: list[ToolCall]
+    """The tools that the model asks the caller to run, for a task with `return_tool_calls`."""
     traits: list[str]
     """The traits that were in its system prompts."""
     type: str

@@ -220,6 +220,10 @@ export interface CallRecord {
    * Whether this model stood in for one that failed.
    */
   standIn: boolean;
+  /**
+   * From when the task was submitted to the request.
+   */
+  startMs: number;
 }
 
 /**
@@ -1147,6 +1151,32 @@ export interface Exclusion {
 }
 
 /**
+ * Parts of a request that go to the answering call untouched, such as images or a provider's new field.
+ */
+export interface Extras {
+  /**
+   * By protocol, an object whose fields the host adds to the request's body.
+   */
+  fields: {
+    /**
+     * Valid JSON, kept as it was written: models fill in a schema's fields in the order given.
+     *
+     * It serialises as the JSON itself, not as a string.
+     */
+    [k: string]: unknown;
+  };
+  /**
+   * Names what must not be lost, in `fields` or in a message's `native`. With any, the task is a single
+   * call on a model whose protocol is in `fields`, or it is refused. With none, the extras are hints.
+   */
+  required: string[];
+  /**
+   * The most input tokens that they add, for budgets. Left out, their size in bytes.
+   */
+  tokens: number | null;
+}
+
+/**
  * How a call failed, which decides what the colony does next.
  */
 export type FailureKind =
@@ -1811,6 +1841,18 @@ export interface Message {
    */
   isError?: boolean;
   /**
+   * By protocol, what a host sends in place of the fields above: the turn with its images, say.
+   * The task needs `extras` for it.
+   */
+  native?: {
+    /**
+     * Valid JSON, kept as it was written: models fill in a schema's fields in the order given.
+     *
+     * It serialises as the JSON itself, not as a string.
+     */
+    [k: string]: unknown;
+  };
+  /**
    * The `Reply.replay` of an assistant's turn.
    */
   replay?: unknown;
@@ -1886,6 +1928,11 @@ export interface Model {
    */
   outputPrice?: number | null;
   /**
+   * The protocol, such as `openai`, whose part of a request's `extras` its host passes on.
+   * Left out, it gets no task that requires any.
+   */
+  protocol?: string | null;
+  /**
    * The weight of its tokens where no model has a price.
    * @default 1
    */
@@ -1899,6 +1946,11 @@ export interface Model {
    * @default 600000
    */
   timeoutMs?: number;
+  /**
+   * False for a model that cannot call tools, which then gets no task that has any.
+   * @default true
+   */
+  tools?: boolean;
 }
 
 /**
@@ -2011,6 +2063,11 @@ export interface Outcome {
    */
   estimated: boolean;
   /**
+   * Why the model that wrote the answer stopped.
+   * @default "end"
+   */
+  finish: Stop;
+  /**
    * What `Colony.feedback` takes.
    */
   id: string;
@@ -2039,6 +2096,10 @@ export interface Outcome {
    */
   quality: number | null;
   /**
+   * What to send back as the `replay` of this turn, if the conversation goes on.
+   */
+  replay: unknown;
+  /**
    * What scored it.
    */
   scoredBy: Scorer | null;
@@ -2054,6 +2115,10 @@ export interface Outcome {
    * The species with its models: the router's arm.
    */
   swarm: string;
+  /**
+   * The tools that the model asks the caller to run, for a task with `returnToolCalls`.
+   */
+  toolCalls: ToolCall[];
   /**
    * The traits that were in its system prompts.
    */
@@ -2623,6 +2688,10 @@ export interface Report {
  * One call for the host to make.
  */
 export interface Request {
+  /**
+   * The task's extras, for the call that gives the answer.
+   */
+  extras?: Extras | null;
   /**
    * The most that the reply may cost in tokens. Budgets rely on the host passing it on.
    */
@@ -3348,6 +3417,10 @@ export interface Task {
    */
   expected?: string | null;
   /**
+   * What goes to the answering call untouched.
+   */
+  extras?: Extras | null;
+  /**
    * Makes the task resumable: its text and replies are saved under this key until it is released,
    * and submitting it again goes on where it stopped.
    */
@@ -3369,9 +3442,17 @@ export interface Task {
    */
   restartStream?: boolean;
   /**
+   * Ends the task when the model asks for tools, with its calls in the outcome, for the caller to run.
+   */
+  returnToolCalls?: boolean;
+  /**
    * Runs this species, or this swarm (`sso:small`), whatever has been learned.
    */
   species?: string | null;
+  /**
+   * The model that answered the conversation so far. It answers again if it can.
+   */
+  stayOn?: string | null;
   /**
    * Whether to pass on the answer's text as it comes.
    */
