@@ -25,8 +25,11 @@ pub fn view(frame: &mut Frame, board: &Board) {
     let (trails, walls) = (trails(colony), firewalls(&colony.status.models));
     if body.width >= WIDE {
         let [left, right] = Layout::horizontal([Fill(1), Fill(1)]).spacing(2).areas(body);
-        stack(frame, left, [trails, walls], latest(board));
-        stack(frame, right, [], running(board));
+        stack(frame, left, [walls], trails);
+        // A fixed division, so that nothing jumps as swarms come and go.
+        let [upper, lower] = Layout::vertical([Fill(1), Fill(1)]).areas(right);
+        running(board).draw(frame, upper);
+        latest(board).draw(frame, lower);
     } else {
         stack(frame, body, [trails, walls, running(board)], latest(board));
     }
@@ -56,19 +59,28 @@ fn head(board: &Board, width: u16) -> Vec<Line<'static>> {
     }];
     figures.extend((board.failed > 0).then(|| format!("  {} failed", board.failed).red()));
     let mut lines = vec![
-        Line::from(vec![board.title.clone().bold(), format!("  {}", board.stage).into()]),
+        Line::from(vec![
+            "holobiont  ".yellow(),
+            board.title.clone().bold(),
+            format!("  {}", board.stage).into(),
+        ]),
         Line::from(vec![done, to_do, tally.bold(), time.dim()]),
     ];
     if let Some(colony) = &board.colony {
-        lines.push(field("Spend", spend(board, colony)));
-        lines.push(field("Queen", queen(colony)));
+        lines.push(field("Spend", width, spend(board, colony)));
+        lines.push(field("Queen", width, queen(colony)));
     }
-    lines.push(field("Score", figures));
+    lines.push(field("Score", width, figures));
     lines
 }
 
-fn field(name: &'static str, value: Vec<Span<'static>>) -> Line<'static> {
-    Line::from_iter([name.dim(), "  ".into()].into_iter().chain(value))
+/// Leaves out the parts that do not fit, since half a number is another number.
+fn field(name: &'static str, width: u16, value: Vec<Span<'static>>) -> Line<'static> {
+    let mut line = Line::from_iter([name.dim(), "  ".into()].into_iter().chain(value));
+    while line.width() > width.into() {
+        line.spans.pop();
+    }
+    line
 }
 
 fn spend(board: &Board, Glance { status, budget, .. }: &Glance) -> Vec<Span<'static>> {
@@ -154,12 +166,14 @@ fn firewalls(models: &[ModelStatus]) -> Panel {
 }
 
 fn running(board: &Board) -> Panel {
+    let queued = board.colony.as_ref().map(|colony| colony.status.queued).filter(|queued| *queued > 0);
+    let waiting = queued.map(|queued| format!(", {queued} waiting")).unwrap_or_default();
     let rows = board.running.values().take(usize::from(u8::MAX)).map(|swarm| {
         let who = Line::from(vec![swarm.name.clone().cyan(), format!(" {}", swarm.role).dim()]);
         vec![swarm.task_type.clone().into(), who, clock(swarm.since.elapsed()).dim().into()]
     });
     Panel {
-        title: format!("Running: {}", count(board.running.len(), "swarm")),
+        title: format!("Running: {}{waiting}", count(board.running.len(), "swarm")),
         rows: rows.collect(),
         flexible: 1,
     }

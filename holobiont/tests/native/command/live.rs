@@ -70,7 +70,7 @@ fn it_shows_the_colony_at_any_size_and_ctrl_c_gives_the_terminal_back() {
     let resize = |width: &str, height: &str| terminal.tmux(&["resize-window", "-x", width, "-y", height]);
     resize("40", "16");
     wait_until(|| {
-        !terminal.shows(&all).lines().any(|line| line.contains("Trails") && line.contains("Running"))
+        !terminal.shows(&all).lines().any(|line| line.contains("Firewalls") && line.contains("Running"))
     });
     for (width, height) in [("1", "1"), ("200", "2"), ("3", "60"), ("24", "6")] {
         resize(width, height);
@@ -79,7 +79,7 @@ fn it_shows_the_colony_at_any_size_and_ctrl_c_gives_the_terminal_back() {
     terminal.shows(&["8/10", "Spend"]);
     resize("120", "40");
     wait_until(|| {
-        terminal.shows(&all).lines().any(|line| line.contains("Trails") && line.contains("Running"))
+        terminal.shows(&all).lines().any(|line| line.contains("Firewalls") && line.contains("Running"))
     });
 
     terminal.tmux(&["send-keys", "C-c"]);
