@@ -154,7 +154,7 @@ impl Collector {
             self.score(place, None, quality);
         }
         self.calls = self.calls.saturating_add(task.calls);
-        self.tokens = self.tokens.saturating_add(task.tokens());
+        self.tokens = self.tokens.saturating_add(task.tokens);
         let recent = &mut self.of_types[task_type].recent;
         push_bounded(recent, swarm, RECENT);
         let bin = self.bins.of(place.number);
@@ -163,7 +163,7 @@ impl Collector {
             let number = self.traits.number(name);
             *bin.traits.entry(self.traits.list[number].clone()).or_default() += 1;
         }
-        if task.has_failed() {
+        if task.failed {
             self.failed += 1;
             self.mark("failed tasks");
         }

@@ -4,14 +4,13 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
-use axum::extract::{Path, State};
+use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use holobiont_core::trace::{Event, Kind};
 use holobiont_core::{Id, Outcome};
-use serde_json::json;
 use tokio::time::{Instant, sleep_until};
 
 use super::collector::{Collector, KINDS, Place};
@@ -20,7 +19,7 @@ use super::page;
 use super::task::Task;
 use crate::{Colony, Events};
 
-/// The latest tasks, which can be looked up by id and whose feedback is counted.
+/// The latest tasks, whose feedback is counted.
 const KEPT: usize = 10_000;
 /// The latest of those, which the page lists.
 const LISTED: usize = 200;
@@ -54,12 +53,12 @@ impl Books {
     }
 
     fn record(&mut self, task: Task) {
-        let id = task.result_id;
+        let id = task.id;
         if self.numbers.contains_key(&id) {
             return;
         }
         if self.latest.len() == KEPT {
-            self.latest.pop_front().and_then(|(_, oldest)| self.numbers.remove(&oldest.result_id));
+            self.latest.pop_front().and_then(|(_, oldest)| self.numbers.remove(&oldest.id));
         }
         let place = self.collector.count(&task);
         self.numbers.insert(id, place.number);
@@ -76,7 +75,6 @@ impl Books {
             self.early.truncate(EARLY - 1);
             return self.early.push_front((id, quality));
         };
-        task.is_rated = true;
         let (place, old) = (*place, task.quality.replace(quality));
         self.collector.score(place, old, quality);
     }
@@ -108,7 +106,7 @@ impl Dashboard {
         lock(&self.books).record(task);
     }
 
-    /// `GET /dashboard`: the page. It holds no data, so it needs no key.
+    /// `GET /dashboard`: the page. It holds no data, so it needs no key. Its chat and its explanations use `/v1`.
     pub fn page<S: Clone + Send + Sync + 'static>() -> Router<S> {
         static POLICY: LazyLock<String> = LazyLock::new(|| page::policy(page::DASHBOARD_SCRIPT, "'self'"));
         static PAGE: LazyLock<String> =
@@ -121,11 +119,9 @@ impl Dashboard {
         Router::new().route("/dashboard", get(show))
     }
 
-    /// `GET /dashboard/report` and `/dashboard/tasks/{id}`. They tell of every caller's tasks, so guard them.
+    /// `GET /dashboard/report`. It tells of every caller's tasks, so guard it.
     pub fn data<S>(&self) -> Router<S> {
-        let routes =
-            Router::new().route("/dashboard/report", get(report)).route("/dashboard/tasks/{id}", get(task));
-        routes.with_state(self.clone())
+        Router::new().route("/dashboard/report", get(report)).with_state(self.clone())
     }
 }
 
@@ -154,30 +150,16 @@ async fn follow(colony: Colony, mut events: Events, books: Weak<Mutex<Books>>) -
 
 async fn report(State(dashboard): State<Dashboard>) -> Response {
     let Ok(status) = dashboard.colony.inspect(|core| core.status()).await else {
-        return refuse(StatusCode::SERVICE_UNAVAILABLE, "the colony has stopped");
+        return StatusCode::SERVICE_UNAVAILABLE.into_response();
     };
     let books = lock(&dashboard.books);
-    let rows: Vec<_> = books.latest.iter().rev().take(LISTED).rev().map(|(_, task)| task.row()).collect();
-    uncached(Json((books.collector.report(), rows, status)))
-}
-
-async fn task(State(dashboard): State<Dashboard>, Path(name): Path<String>) -> Response {
-    // A response's id is the colony's after a prefix, as in `chatcmpl-` or `msg_`.
-    let mut ids = name.rmatch_indices(['-', '_']).map(|(at, _)| &name[at + 1..]).chain([&*name]);
-    let mut books = lock(&dashboard.books);
-    match ids.find_map(|id| id.parse().ok()).and_then(|id| books.find(id)) {
-        Some((_, task)) => uncached(Json(task.detail(Vec::new()))),
-        None => refuse(
-            StatusCode::NOT_FOUND,
-            &format!("none of this process's latest {KEPT} responses has that id"),
-        ),
-    }
-}
-
-fn uncached(body: impl IntoResponse) -> Response {
-    ([(header::CACHE_CONTROL, "no-store")], body).into_response()
-}
-
-fn refuse(status: StatusCode, message: &str) -> Response {
-    uncached((status, Json(json!({"error": {"message": message}}))))
+    let rows: Vec<_> = books
+        .latest
+        .iter()
+        .rev()
+        .take(LISTED)
+        .rev()
+        .map(|(_, task)| task.row(task.id.to_string().into(), ""))
+        .collect();
+    Json((books.collector.report(), rows, status)).into_response()
 }

@@ -18,7 +18,7 @@ use serde_json::value::RawValue;
 use super::collector::{Collector, KINDS};
 use super::files::{ANSWERS, CALLS, Call, HISTORY, Moment, TRACE};
 use super::page;
-use super::task::{Row, Task};
+use super::task::{Answer, Row, Task};
 
 /// Of JSON, which a browser unpacks in a few milliseconds.
 const BLOCK_BYTES: usize = 256 << 10;
@@ -35,6 +35,7 @@ pub struct Written {
 /// A task, with the block that has its calls and its place in that.
 struct Listed {
     task: Task,
+    order: u64,
     row: (Row, usize, usize),
 }
 
@@ -52,7 +53,7 @@ pub fn write_report(folder: &Path, title: &str, text: bool, out: &mut impl Write
 
     let mut blocks = BufWriter::new(tempfile::tempfile().context("cannot make a temporary file")?);
     let mut listed = pack_tasks(answers, calls.map(Calls::index).transpose()?, text, &mut blocks)?;
-    listed.sort_by_key(|listed| listed.task.order);
+    listed.sort_by_key(|listed| listed.order);
     let collector = collect(&listed, trace, history)?;
 
     out.write_all(page::head(&page::policy(page::REPORT_SCRIPT, "'none'")).as_bytes())?;
@@ -78,8 +79,8 @@ fn pack_tasks(
         page::write_packed(out, &format!("block-{block}"), &std::mem::take(json))
     };
     while answers.advance()? {
-        let mut task: Task = match serde_json::from_slice(&answers.line) {
-            Ok(task) => task,
+        let mut answer: Answer = match serde_json::from_slice(&answers.line) {
+            Ok(answer) => answer,
             // The run is writing this line, or died while it did.
             Err(cause) if cause.is_eof() && !answers.line.ends_with(b"\n") => break,
             Err(cause) => bail!(
@@ -89,14 +90,14 @@ fn pack_tasks(
             ),
         };
         if !text {
-            task.forget_text();
+            answer.forget_text();
         }
-        let said = calls.as_mut().map(|calls| calls.of(&task.fingerprint)).transpose()?;
+        let said = calls.as_mut().map(|calls| calls.of(&answer.fingerprint)).transpose()?;
         json.push(if slot == 0 { b'[' } else { b',' });
-        serde_json::to_writer(&mut json, &task.detail(said.unwrap_or_default()))?;
-        let row = (task.row(), block, slot);
-        task.forget_detail();
-        listed.push(Listed { task, row });
+        let task = answer.task();
+        let row = (task.row(answer.id.clone(), answer.text.as_deref().unwrap_or("")), block, slot);
+        listed.push(Listed { task, order: answer.order, row });
+        serde_json::to_writer(&mut json, &answer.detail(said.unwrap_or_default()))?;
         slot += 1;
         if json.len() >= BLOCK_BYTES {
             pack(&mut json, block)?;
@@ -138,7 +139,7 @@ fn collect(listed: &[Listed], trace: Option<Lines>, mut history: Option<Lines>) 
     };
     advance(&mut collector, None)?;
     let (mut tasks, mut unended): (_, HashSet<_>) =
-        (listed.iter(), listed.iter().map(|listed| listed.task.result_id).collect());
+        (listed.iter(), listed.iter().map(|listed| listed.task.id).collect());
     if let Some(mut trace) = trace {
         while trace.advance()? {
             let Ok(Event { kind, payload }) = serde_json::from_slice(&trace.line) else { continue };

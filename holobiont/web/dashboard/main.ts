@@ -1,7 +1,7 @@
 // The page of `holobiont serve`: the report, kept up to date, and a chat.
 
 import { html, whole } from "../charts/dom.js";
-import type { Report, Row } from "../report/data.js";
+import type { Detail, Report, Row } from "../report/data.js";
 import { detailDialog } from "../report/detail.js";
 import { lede, masthead, overview } from "../report/overview.js";
 import { messageOf, section } from "../report/parts.js";
@@ -54,9 +54,20 @@ function oneLineForm(
 }
 
 let [report, shown, timer]: [Report?, string?, number?] = [];
+let listed: Row[] = [];
+/** Why the report was refused, if it was. A key that may not see it may still chat. */
+let refused: Refused | undefined;
 const [server, open] = [new Server(), detailDialog()];
 const explain = (id: string): void => {
-  const detail = server.send(`dashboard/tasks/${encodeURIComponent(id)}`).then((response) => response.json());
+  const withFeedback = (detail: Detail): Detail => {
+    const [, , , quality = detail.quality] = listed.find(([own]) => id.endsWith(own)) ?? [];
+    const isRated = quality !== null && Math.abs(quality - (detail.quality ?? -1)) > 0.001;
+    return isRated ? { ...detail, quality, scored_by: "feedback" } : detail;
+  };
+  const detail = server
+    .send(`v1/decisions/${encodeURIComponent(id)}`)
+    .then((response) => response.json())
+    .then(withFeedback);
   open(id, detail, report);
 };
 
@@ -64,7 +75,12 @@ const charts = overview("No request has been answered yet. Send one, or try the 
 const hint = "The latest requests. Their prompts and replies are not kept.";
 const [tasks, chat] = [tasksPanel(hint, "Latest first", explain), chatPanel(server, explain)];
 const byId = oneLineForm({ "aria-label": "Response id", placeholder: "A response’s id" }, "Explain", explain);
-const lookUp = section("why", "Why did this request go there?", "It knows the latest 10,000.", byId);
+const lookUp = section(
+  "why",
+  "Why did this request go there?",
+  "Give the id of a response, as its client received it.",
+  byId,
+);
 const watching = html("div", {}, charts.element, lookUp, tasks.element);
 
 const refusal = html("span");
@@ -80,7 +96,6 @@ const gate = section("gate", "This server needs a key", refusal, keyForm);
 const [summary, state] = [html("p", { class: "lede" }), html("p", { class: "facts" })];
 const alarm = html("p", { class: "error", role: "alert" });
 const tabs = [html("a", { href: "#" }, "Dashboard"), html("a", { href: "#chat" }, "Chat")] as const;
-gate.hidden = watching.hidden = true;
 document.title = "Holobiont: dashboard";
 document.body.prepend(
   masthead(
@@ -95,7 +110,8 @@ document.body.prepend(
 
 function showPage(): void {
   const isChat = location.hash === "#chat";
-  [watching.hidden, chat.element.hidden] = [isChat || !report, !isChat];
+  gate.hidden = !refused || (isChat && refused.isKeyKnown);
+  [watching.hidden, chat.element.hidden] = [isChat || !report, !isChat || !gate.hidden];
   [tabs[0].ariaCurrent, tabs[1].ariaCurrent] = isChat ? [null, "page"] : ["page", null];
 }
 
@@ -103,7 +119,7 @@ async function refresh(): Promise<void> {
   try {
     const response = await server.send("dashboard/report", undefined, AbortSignal.timeout(10_000));
     const [latest, rows, status]: [Report, Row[], Status] = await response.json();
-    [report, gate.hidden, alarm.textContent] = [latest, true, ""];
+    [report, listed, refused, alarm.textContent] = [latest, rows, undefined, ""];
     state.replaceChildren(...vitals(status));
     // Drawing again would take away a tooltip or a selection.
     const now = JSON.stringify([latest, rows]);
@@ -115,7 +131,14 @@ async function refresh(): Promise<void> {
     }
   } catch (error) {
     if (error instanceof Refused) {
-      [report, gate.hidden, alarm.textContent] = [undefined, false, ""];
+      [report, refused, alarm.textContent, summary.textContent, shown] = [
+        undefined,
+        error,
+        "",
+        "",
+        undefined,
+      ];
+      state.replaceChildren();
       refusal.textContent = `${server.key ? `The server said: ${error.message}. ` : ""}The key stays in this tab, until you close or reload it.`;
       return showPage();
     }
@@ -133,6 +156,6 @@ function begin(): void {
 }
 
 addEventListener("hashchange", showPage);
-document.addEventListener("visibilitychange", () => document.hidden || !gate.hidden || refresh());
+document.addEventListener("visibilitychange", () => document.hidden || refused || refresh());
 showPage();
 begin();

@@ -1,7 +1,14 @@
 // The way to the server that sent this page. A key is held in memory only, and sent only there.
 
 /** The server wants a key, or another one. */
-export class Refused extends Error {}
+export class Refused extends Error {
+  constructor(
+    message: string,
+    readonly isKeyKnown: boolean,
+  ) {
+    super(message);
+  }
+}
 
 export class Server {
   key = "";
@@ -21,7 +28,9 @@ export class Server {
     if (response.ok) return response;
     const said = await response.json().catch(() => undefined);
     const message = String(said?.error?.message ?? `the server answered ${response.status}`);
-    throw [401, 403].includes(response.status) ? new Refused(message) : new Error(message);
+    throw [401, 403].includes(response.status)
+      ? new Refused(message, response.status === 403)
+      : new Error(message);
   }
 }
 

@@ -66,7 +66,7 @@ export interface Call {
   stand_in: boolean;
   shared: boolean;
   failure: string | null;
-  said: {
+  said?: {
     system: string;
     messages: { role: string; content: string; tool_calls?: ToolCall[] }[];
     reply: string | null;
@@ -76,25 +76,32 @@ export interface Call {
   } | null;
 }
 
-export interface Detail {
-  id: string;
-  type: string;
-  typedBy: string | null;
-  swarm: string;
-  text: string | null;
-  expected: string | null;
-  answer: string | null;
-  quality: number | null;
-  scoredBy: string | null;
-  judges: (number | null)[];
-  stopped: { code: string; message: string } | null;
-  traits: string[];
-  tokens: number;
+export interface Candidate {
+  arm: string;
+  quality: number;
+  uncertainty: number;
   cost: number;
-  latency: number;
-  reason: string;
-  probability: number;
-  candidates: [arm: string, [quality: number, uncertainty: number, cost: number, trials: number]][];
-  /** The calls of one stage ran side by side. */
-  stages: Call[][];
+  trials: number;
+}
+
+/** A task of a run, or a decision of the server, which has none of the optional fields. */
+export interface Detail {
+  type: string;
+  typed_by: string | null;
+  swarm: string;
+  quality: number | null;
+  scored_by: string | null;
+  /** An error, or only its code. */
+  stopped: { code: string; message: string } | string | null;
+  cost: number;
+  latency_ms: number;
+  explanation: string;
+  why: { chosen: string; probability: number; candidates: Candidate[] };
+  /** In the order in which they ended. */
+  call_log: Call[];
+  text?: string | null;
+  expected?: string | null;
+  answer?: string | null;
+  judges?: (number | null)[];
+  traits?: string[];
 }

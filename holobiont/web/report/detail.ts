@@ -31,6 +31,20 @@ const labelled = (label: string, text: string): HTMLElement =>
 const asked = (calls: ToolCall[] = []): HTMLElement[] =>
   calls.map((call) => labelled(`asks for ${call.name}`, call.arguments));
 
+/** Calls in one role worked side by side. But a retry, a tool's next round and a cascade's next rung come after. */
+function stagesOf(log: Call[]): Call[][] {
+  const stages: Call[][] = [];
+  const part = ({ role, shadow, failure }: Call): string => JSON.stringify([role, shadow, failure === null]);
+  for (const call of log.toSorted((a, b) => Number(a.shadow) - Number(b.shadow))) {
+    const isBeside = (other: Call): boolean =>
+      part(other) === part(call) && other.role !== "rung" && !other.said?.tool_calls?.length;
+    const stage = stages.at(-1);
+    if (stage?.every(isBeside)) stage.push(call);
+    else stages.push([call]);
+  }
+  return stages;
+}
+
 function callCard(call: Call, format: (cost: number) => string): HTMLElement {
   const { said, failure } = call;
   const flags = [
@@ -68,9 +82,9 @@ function callCard(call: Call, format: (cost: number) => string): HTMLElement {
   return card;
 }
 
-function candidates({ candidates, swarm }: Detail, report: Report | undefined): HTMLElement {
+function candidates({ why, swarm }: Detail, report: Report | undefined): HTMLElement {
   const [format, isPaper] = [money(report?.priced ?? null), report?.policy === "paper"];
-  const rows = candidates.map(([arm, [quality, uncertainty, cost, trials]]) => {
+  const rows = why.candidates.map(({ arm, quality, uncertainty, cost, trials }) => {
     const name = keyed(arm, report?.swarms.indexOf(arm) ?? -1);
     if (arm === swarm) name.append(html("span", { class: "tag" }, "chosen"));
     const cells = isPaper
@@ -88,12 +102,15 @@ function candidates({ candidates, swarm }: Detail, report: Report | undefined): 
 function describe(task: Detail, report: Report | undefined): HTMLElement[] {
   const format = money(report?.priced ?? null);
   const facts = [
-    `${task.type}${task.typedBy ? ` (named by the ${task.typedBy})` : ""}`,
+    `${task.type}${task.typed_by ? ` (named by the ${task.typed_by})` : ""}`,
     swarmName(task.swarm),
     `cost ${format(task.cost)}`,
-    count(task.tokens, "token"),
-    duration(task.latency),
-    ...task.traits.map((name) => `trait: ${words(name)}`),
+    count(
+      task.call_log.reduce((sum, call) => sum + call.input_tokens + call.output_tokens, 0),
+      "token",
+    ),
+    duration(task.latency_ms),
+    ...(task.traits ?? []).map((name) => `trait: ${words(name)}`),
   ];
   const parts = [html("p", { class: "facts" }, ...facts.map((fact) => html("bdi", { class: "tag" }, fact)))];
   const texts = [
@@ -105,24 +122,34 @@ function describe(task: Detail, report: Report | undefined): HTMLElement[] {
     html(
       "div",
       { class: "texts" },
-      ...texts.flatMap(([label, text]) => (text === null ? [] : [labelled(label, text)])),
+      ...texts.flatMap(([label, text]) => (typeof text === "string" ? [labelled(label, text)] : [])),
     ),
   );
-  const scores = task.judges.map((score) => (score === null ? "no verdict" : percent(score))).join(", ");
-  const scorer = ` ${SCORERS[task.scoredBy ?? ""] ?? ""}${scores && ` (${scores})`}`;
+  const scores = (task.judges ?? [])
+    .map((score) => (score === null ? "no verdict" : percent(score)))
+    .join(", ");
+  const scorer = ` ${SCORERS[task.scored_by ?? ""] ?? ""}${scores && ` (${scores})`}`;
   parts.push(
     task.quality === null
       ? html("p", {}, "Not scored.")
       : html("p", {}, "Scored ", verdict(task.quality, false), `${scorer}.`),
   );
   if (task.stopped)
-    parts.push(html("p", { class: "error" }, `Stopped: ${task.stopped.message || words(task.stopped.code)}`));
-  if (task.reason) {
-    const odds = task.probability < 1 ? ` It had a chance of ${percent(task.probability)}.` : "";
-    parts.push(html("h3", {}, "Why it went there"), html("p", { class: "reason" }, task.reason + odds));
-    if (task.candidates.length > 0) parts.push(candidates(task, report));
+    parts.push(
+      html(
+        "p",
+        { class: "error" },
+        `Stopped: ${typeof task.stopped === "string" ? words(task.stopped) : task.stopped.message || words(task.stopped.code)}`,
+      ),
+    );
+  if (task.why.chosen) {
+    const odds = task.why.probability < 1 ? ` It had a chance of ${percent(task.why.probability)}.` : "";
+    parts.push(html("h3", {}, "Why it went there"), html("p", { class: "reason" }, task.explanation + odds));
+    if (task.why.candidates.length > 0) parts.push(candidates(task, report));
   }
-  const stages = task.stages.map((calls) => html("li", {}, ...calls.map((call) => callCard(call, format))));
+  const stages = stagesOf(task.call_log).map((calls) =>
+    html("li", {}, ...calls.map((call) => callCard(call, format))),
+  );
   parts.push(
     html("h3", {}, "Calls"),
     stages.length > 0 ? html("ol", { class: "graph" }, ...stages) : note("No model was called."),

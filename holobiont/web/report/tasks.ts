@@ -44,7 +44,7 @@ export function tasksPanel(hint: string, order: string, open: (id: string) => vo
   const search = html("input", {
     type: "search",
     "aria-label": "Search tasks",
-    placeholder: "Search ids and texts",
+    placeholder: "Search",
   }) as HTMLInputElement;
   search.addEventListener("input", restart);
   const [types, swarms] = [select("Type of task", restart), select("Swarm", restart)];

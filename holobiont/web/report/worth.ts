@@ -51,7 +51,8 @@ export function frontierPanel(): Panel<[Report, Choice]> {
     const entry = (tally: Tally, hue?: number, mark = "") => {
       const name = hue === undefined ? "The colony" : swarmName(report.swarms[hue]);
       const figures = estimate(hue);
-      const isFirm = tally[1] >= FIRM.scored && figures.coverage >= FIRM.coverage;
+      // A card answers only its own questions, so it cannot stand in for the colony.
+      const isFirm = name !== "card" && tally[1] >= FIRM.scored && figures.coverage >= FIRM.coverage;
       const kind: Point["kind"] = hue === undefined ? "whole" : isFirm ? "firm" : "faint";
       const title = `${name}: ${percent(figures.quality)} at ${format(figures.cost)}, from ${count(tally[0], "task")}`;
       return { name, tally, hue, mark, kind, title, ...figures };

@@ -25,7 +25,6 @@ pub const KINDS: &[Kind] = &[
 
 pub struct Board {
     pub title: String,
-    pub stage: String,
     pub done: usize,
     pub total: usize,
     pub failed: usize,
@@ -63,7 +62,6 @@ impl Board {
     pub fn new(title: &str, done: usize, total: usize) -> Self {
         Self {
             title: label(title),
-            stage: String::new(),
             done,
             total,
             failed: 0,

@@ -59,11 +59,7 @@ fn head(board: &Board, width: u16) -> Vec<Line<'static>> {
     }];
     figures.extend((board.failed > 0).then(|| format!("  {} failed", board.failed).red()));
     let mut lines = vec![
-        Line::from(vec![
-            "holobiont  ".yellow(),
-            board.title.clone().bold(),
-            format!("  {}", board.stage).into(),
-        ]),
+        Line::from(vec!["holobiont  ".yellow(), board.title.clone().bold()]),
         Line::from(vec![done, to_do, tally.bold(), time.dim()]),
     ];
     if let Some(colony) = &board.colony {

@@ -54,17 +54,12 @@ impl<'a> Ended<'a> {
 }
 
 #[derive(Serialize)]
-#[serde(tag = "event", rename_all = "snake_case")]
-enum Line<'a> {
-    Stage {
-        name: &'a str,
-    },
-    Task {
-        done: usize,
-        total: usize,
-        #[serde(flatten)]
-        task: Ended<'a>,
-    },
+#[serde(tag = "event", rename = "task")]
+struct Line<'a> {
+    done: usize,
+    total: usize,
+    #[serde(flatten)]
+    task: Ended<'a>,
 }
 
 enum Style {
@@ -111,16 +106,6 @@ impl Live {
         }
     }
 
-    /// Names the part of the work that runs now.
-    pub fn stage(&mut self, name: &str) {
-        self.board.lock().stage = label(name);
-        match self.style {
-            Style::View { .. } => {}
-            Style::Plain { .. } => terminal::note(format_args!("{}:", label(name))),
-            Style::Json => drop(terminal::json(&Line::Stage { name })),
-        }
-    }
-
     pub fn ended(&mut self, task: Ended<'_>) {
         let (done, total) = self.board.lock().ended(task);
         match &mut self.style {
@@ -133,7 +118,7 @@ impl Live {
                 }
             }
             // The work goes on if its reader has gone; the command's last line reports that.
-            Style::Json => drop(terminal::json(&Line::Task { done, total, task })),
+            Style::Json => drop(terminal::json(&Line { done, total, task })),
         }
     }
 

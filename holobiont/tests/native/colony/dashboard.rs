@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 use super::*;
 use crate::mock::Script;
 
-/// Serves its data on loopback, and gives a function that reads from there.
-async fn serve(dashboard: &Dashboard) -> impl AsyncFn(&str) -> Value + use<> {
+/// Serves its data on loopback, and gives a function that reads the report.
+async fn serve(dashboard: &Dashboard) -> impl AsyncFn() -> Value + use<> {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = listener.local_addr().unwrap();
     tokio::spawn(axum::serve(listener, dashboard.data::<()>()).into_future());
     let client = reqwest::Client::builder().no_proxy().build().unwrap();
-    async move |path: &str| {
-        let response = client.get(format!("http://{address}/dashboard/{path}")).send().await.unwrap();
+    async move || {
+        let response = client.get(format!("http://{address}/dashboard/report")).send().await.unwrap();
         serde_json::from_slice(&response.bytes().await.unwrap()).unwrap()
     }
 }
@@ -49,19 +49,18 @@ async fn feedback_counts_whether_it_comes_before_or_after_the_record() {
     dashboard.record(&first);
     colony.feedback(second.id, 0.25).await.unwrap();
     colony.feedback(first.id, 1.0).await.unwrap();
-    until("the feedback", async || get("report").await[0]["total"][1] == 1).await;
+    until("the feedback", async || get().await[0]["total"][1] == 1).await;
     dashboard.record(&second);
     dashboard.record(&second);
-    let report = get("report").await;
+    let report = get().await;
     assert_eq!(report[0]["total"].as_array().unwrap()[..3], [json!(2), json!(2), json!(1.25)]);
 
-    for prefix in ["", "chatcmpl-", "msg_"] {
-        let detail = get(&format!("tasks/{prefix}{}", second.id)).await;
-        assert_eq!((&detail["quality"], &detail["scoredBy"]), (&json!(0.25), &json!("feedback")));
-        assert!(!json!([&report, detail]).to_string().contains("secret"));
-    }
-    until("the trails", async || get("report").await[0]["trails"]["meta"]["general"]["solo"].is_array())
-        .await;
+    assert_eq!(
+        report[1][1].as_array().unwrap()[..4],
+        [json!(second.id), json!("general"), json!("m"), json!(0.25)]
+    );
+    assert!(!report.to_string().contains("secret"));
+    until("the trails", async || get().await[0]["trails"]["meta"]["general"]["solo"].is_array()).await;
 }
 
 #[tokio::test]
@@ -75,8 +74,7 @@ async fn it_stays_bounded_however_many_tasks_and_types_come() {
         (outcome.id, outcome.task_type) = (Id { instance: 7, serial }, format!("type {serial}").into());
         dashboard.record(&outcome);
     }
-    let report = get("report").await;
+    let report = get().await;
     assert!(report[0]["total"][0] == 30_000 && report.to_string().len() < 100_000);
-    assert_eq!(get("tasks/7-20001").await["type"], "type 20001");
-    assert!(get("tasks/7-20000").await["error"]["message"].as_str().unwrap().contains("latest 10000"));
+    assert_eq!((&report[1][0][0], &report[1][199][1]), (&json!("7-29801"), &json!("type 30000")));
 }

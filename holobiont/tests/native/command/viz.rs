@@ -71,13 +71,13 @@ fn the_report_adds_up_to_the_run() {
         assert_eq!(block[listed[2].as_u64().unwrap() as usize]["id"], listed[0][0]);
     }
     for (number, detail) in details.iter().enumerate() {
-        let said = &detail["stages"][0][0]["said"];
+        let said = &detail["call_log"][0]["said"];
         assert!(said["messages"].to_string().contains(&format!("task-{number}.")), "{detail}");
     }
 }
 
 #[test]
-fn calls_stand_in_their_stages_with_their_own_text() {
+fn each_attempt_has_its_own_text() {
     let desk = Desk::new(|call| match call.index {
         0 => Script::error(500, "server_error", "a hiccup"),
         index => Script::text(format!("reply {index}")),
@@ -85,12 +85,11 @@ fn calls_stand_in_their_stages_with_their_own_text() {
     desk.write_tasks([task(0)]);
     desk.run(&format!("{RUN} --species sso")).ok();
     desk.run("viz out/answers.jsonl").ok();
-    let stages = desk.details()[0]["stages"].clone();
-    let (failed, stages): (Vec<_>, Vec<_>) =
-        list(&stages).iter().partition(|stage| !stage[0]["failure"].is_null());
-    assert!(failed[0][0]["said"]["failure"].as_str().unwrap().contains("a hiccup"));
-    assert_eq!(stages.iter().map(|stage| list(stage).len()).collect::<Vec<_>>(), [3, 3, 1]);
-    for call in stages.into_iter().flat_map(list) {
+    let log = desk.details()[0]["call_log"].clone();
+    let (failed, replied): (Vec<_>, Vec<_>) = list(&log).iter().partition(|call| !call["failure"].is_null());
+    assert!(failed[0]["said"]["failure"].as_str().unwrap().contains("a hiccup"));
+    assert_eq!(replied.len(), 7);
+    for call in replied {
         let index: usize = call["said"]["reply"].as_str().unwrap()["reply ".len()..].parse().unwrap();
         assert_eq!(call["said"]["system"], desk.mock.calls()[index].system());
     }
@@ -112,9 +111,8 @@ fn a_resumed_task_keeps_the_calls_of_its_earlier_life() {
 
     desk.run(&run).ok();
     desk.run("viz out").ok();
-    let stages = desk.details()[0]["stages"].clone();
-    let replies: Vec<_> =
-        list(&stages).iter().filter_map(|stage| stage[0]["said"]["reply"].as_str()).collect();
+    let log = desk.details()[0]["call_log"].clone();
+    let replies: Vec<_> = list(&log).iter().filter_map(|call| call["said"]["reply"].as_str()).collect();
     assert_eq!(replies, ["reply 0", "reply 1", "reply 3", "reply 4", "reply 5"]);
 }
 
