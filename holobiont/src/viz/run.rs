@@ -131,7 +131,10 @@ fn collect(listed: &[Listed], trace: Option<Lines>, mut history: Option<Lines>) 
     let mut moment = next_moment()?;
     let mut advance = |collector: &mut Collector, task: Option<&Listed>| -> Result<()> {
         task.inspect(|listed| _ = collector.count(&listed.task));
-        while let Some(due) = moment.take_if(|moment| moment.tasks <= collector.tasks()) {
+        // A moment can be past the end, if tasks were removed from the file since.
+        while let Some(due) =
+            moment.take_if(|moment| moment.tasks.min(listed.len() as u64) <= collector.tasks())
+        {
             collector.see(due);
             moment = next_moment()?;
         }

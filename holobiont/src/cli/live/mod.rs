@@ -88,8 +88,10 @@ impl Live {
     /// With `json`, progress goes to standard output, one object a line.
     pub fn start(title: &str, done: usize, total: usize, json: bool) -> Self {
         let board = Shared(Arc::new(Mutex::new(Board::new(title, done, total))));
-        let can_draw =
-            io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+        // A pager at the end of a pipe has the terminal for itself.
+        let can_draw = io::stdout().is_terminal()
+            && io::stderr().is_terminal()
+            && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
         let style = match (!json && can_draw).then(|| Painter::start(board.clone())) {
             Some(Ok(_painter)) => Style::View { _painter },
             _ if json => Style::Json,
