@@ -72,6 +72,8 @@ codes! {
     Refused = 35 "refused",
     /// The host's check could not score the answer.
     CheckFailed = 36 "check_failed",
+    /// A host function that a workflow needs failed.
+    FunctionFailed = 37 "function_failed",
     /// Saved state is cut short, altered or not ours.
     DamagedState = 40 "damaged_state",
     /// Saved state comes from a later release.

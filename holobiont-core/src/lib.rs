@@ -4,13 +4,14 @@
 //!
 //! | stage | module | does |
 //! |---|---|---|
+//! | knowledge | [`knowledge`] | answers from a card, or adds cards, memories and a persona to the task |
 //! | intuition | [`intuition`] | names the type of an untyped task |
 //! | competition | [`competition`], on [`pheromone`] | picks a swarm, and learns; its router also stands alone |
 //! | species | `species` | makes the calls, within `budget` and behind `firewall` |
 //! | verdict | `verdict` | scores the answer |
 //! | experience | `experience` | keeps traits, fossils and mutants, under the `queen` |
 //!
-//! [`knowledge`] has cards and memory, which stand alone.
+//! Cards, memory and intuition also stand alone.
 //!
 //! [`eval`] measures routing on recorded outcomes.
 //!
@@ -94,7 +95,7 @@ pub use {
     experience::{Fossil, Phase},
     id::Id,
     json::Json,
-    species::{Mode, Species, Stage, StopIf},
+    species::{Mode, Species, Stage, StageKind, StopIf},
     state::frame::verify_state,
     task::{CallRecord, Outcome, Scorer, Task, TypedBy},
 };
@@ -102,7 +103,10 @@ pub use {
 #[cfg(feature = "intuition")]
 pub use intuition::Intuition;
 #[cfg(feature = "knowledge")]
-pub use knowledge::{Knowledge, Memory};
+pub use {
+    config::{Consulting, Recalling},
+    knowledge::{Knowledge, Memory},
+};
 
 /// Immutable text that is cheap to clone: names, prompts and replies are shared, never copied.
 #[cfg(feature = "alloc")]

@@ -56,5 +56,9 @@ pub const RECORD_BYTES: usize = 1 << 20;
 pub const LINKS: usize = 1024;
 /// Records that one recall returns.
 pub const RECALLED: usize = 1000;
+/// Personas in a colony.
+pub const PERSONAS: usize = 10_000;
+/// Answers whose feedback can still reach the cards. Not an error: the oldest make way.
+pub const CASES: usize = 10_000;
 /// Labels that an intuition may learn.
 pub const LABELS: usize = 4096;

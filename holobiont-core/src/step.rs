@@ -3,10 +3,12 @@
 //! What a task needs next follows from the facts so far and from nothing else. So an interrupted
 //! task is resumed by running it again and answering each step from the record.
 
+use alloc::vec::Vec;
+
 use serde::{Deserialize, Serialize};
 
 use crate::rng::Rng;
-use crate::{Error, Reply, Request, Text, ToolCall};
+use crate::{Error, Reply, Request, StageKind, Text, ToolCall};
 
 /// What a step is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -20,6 +22,8 @@ pub(crate) enum Purpose {
     DraftCheck,
     /// A tool that the answering call asked for.
     Tool,
+    /// The work of a card, or of a stage that calls no model.
+    Function,
     /// The check of the answer.
     Check,
     /// A judge's verdict on the answer.
@@ -62,6 +66,21 @@ pub(crate) enum Need {
     Call(Request, Terms),
     Check(Text),
     Tool(ToolCall),
+    #[cfg_attr(not(feature = "knowledge"), expect(dead_code))]
+    Function(ToolCall),
+    Errand(Errand),
+}
+
+/// The work of a stage that calls no model.
+#[derive(Debug)]
+#[cfg_attr(not(feature = "knowledge"), expect(dead_code))]
+pub(crate) struct Errand {
+    pub kind: StageKind,
+    pub function: Option<Text>,
+    /// The role and text of each stage that it reads.
+    pub inputs: Vec<(Text, Text)>,
+    /// Whether a card may end the species.
+    pub may_answer: bool,
 }
 
 /// What the colony must know to fit a request to whichever model takes it.
@@ -86,8 +105,17 @@ pub(crate) enum Length {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Fact {
-    Replied { reply: Reply, model: Text, cost: f64 },
+    Replied {
+        reply: Reply,
+        model: Text,
+        cost: f64,
+    },
     Checked(f64),
-    ToolRan { content: Text, is_error: bool },
+    ToolRan {
+        content: Text,
+        is_error: bool,
+    },
+    /// Cards or memories, for later stages to read.
+    Found(Text),
     Failed(Error),
 }

@@ -17,6 +17,8 @@ pub enum Kind {
     TaskStart,
     /// A task has its result.
     TaskEnd,
+    /// A task was routed to the cards.
+    Knowledge,
     /// An untyped task was given a type.
     Intuition,
     /// The competition has a winner.

@@ -8,14 +8,17 @@ pub mod serve;
 pub mod settings;
 pub mod viz;
 
-pub use colony::{Answer, BoxError, Builder, Colony, Events, Exchange, Exchanges, Job, Piece, Run};
+pub use colony::{
+    Answer, BoxError, Builder, Colony, ColonyKnowledge, ColonyMemory, Events, Exchange, Exchanges, Job,
+    Piece, Run,
+};
 /// The state machine behind this crate, which makes every decision and does no I/O.
 pub use holobiont_core as core;
 pub use holobiont_core::{
-    AccountStatus, Budget, CallRecord, Code, Config, Error, Extras, Failure, FailureKind, Fossil, Id, Json,
-    Judges, Mechanisms, Message, Mode, Model, ModelStatus, Native, Outcome, Period, Phase, Reply, Request,
-    Result, Scorer, Speaker, Species, Spend, Stage, Status, Stop, StopIf, Task, TaskBudget, Text, Tool,
-    ToolCall, Usage, competition, intuition, limits, trace,
+    AccountStatus, Budget, CallRecord, Code, Config, Consulting, Error, Extras, Failure, FailureKind, Fossil, Id,
+    Json, Judges, Mechanisms, Message, Mode, Model, ModelStatus, Native, Outcome, Period, Phase, Recalling, Reply,
+    Request, Result, Scorer, Speaker, Species, Spend, Stage, StageKind, Status, Stop, StopIf, Task,
+    TaskBudget, Text, Tool, ToolCall, Usage, competition, intuition, knowledge, limits, trace,
 };
 /// Reads the files that people write.
 pub use holobiont_files as input;

@@ -79,7 +79,7 @@ CLASSES: dict[type[HolobiontError], tuple[Code, ...]] = {
     CapError: ("budget_exhausted", "task_cap_reached", "deadline_passed"),
     CancelledError: ("cancelled",),
     ModelError: ("model_failed", "unauthorized", "quota_exhausted"),
-    AnswerError: ("reply_truncated", "schema_mismatch", "refused", "check_failed"),
+    AnswerError: ("reply_truncated", "schema_mismatch", "refused", "check_failed", "function_failed"),
     StateError: ("damaged_state", "newer_state", "storage"),
     HolobiontError: ("internal",),
 }

@@ -95,6 +95,9 @@ impl Colony {
             Output::Discard(task) => (6, task.to_string(), 0, py.None()).into_pyobject(py),
             Output::Abort(id) => (7, "", id.0, py.None()).into_pyobject(py),
             Output::Event(event) => (8, "", 0, plain(py, &event)?).into_pyobject(py),
+            Output::Function { id, task, call } => {
+                (9, task.to_string(), id.0, &*call.arguments).into_pyobject(py)
+            }
         };
         tuple.map(Some)
     }

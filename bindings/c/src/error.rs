@@ -51,6 +51,8 @@ pub const HOLOBIONT_SCHEMA_MISMATCH: HolobiontCode = 34;
 pub const HOLOBIONT_REFUSED: HolobiontCode = 35;
 /// The host's check could not score the answer.
 pub const HOLOBIONT_CHECK_FAILED: HolobiontCode = 36;
+/// A host function that a workflow needs failed.
+pub const HOLOBIONT_FUNCTION_FAILED: HolobiontCode = 37;
 /// Saved state is cut short, altered or not ours.
 pub const HOLOBIONT_DAMAGED_STATE: HolobiontCode = 40;
 /// Saved state comes from a later release.

@@ -91,6 +91,8 @@ pub enum HolobiontKind {
     HolobiontDone = 8,
     /// `text` is an `Event` as JSON, after the command `{"listen": true}`.
     HolobiontEvent = 9,
+    /// Run the host function `tool` on the `FunctionCall` in `text`, then `holobiont_colony_tool_result`.
+    HolobiontFunction = 10,
 }
 
 /// Something for the host to do or to know. Fields that its kind does not name are 0 or NULL.
@@ -105,9 +107,9 @@ pub struct HolobiontOutput {
     pub task: *const c_char,
     /// Of a call.
     pub request: *const HolobiontRequest,
-    /// A tool's name.
+    /// A tool's or a function's name.
     pub tool: *const c_char,
-    /// An answer to score, a tool's arguments, a piece of a stream or an event.
+    /// An answer to score, the arguments of a tool or function, a piece of a stream or an event.
     pub text: HolobiontText,
     /// Of a task that is answered or done.
     pub outcome: *const HolobiontOutcome,
@@ -168,6 +170,9 @@ impl HolobiontOutput {
             Output::Tool { id, task, call } => {
                 (HolobiontTool, id.0, Some(task), Some(arena.text(&call.arguments)))
             }
+            Output::Function { id, task, call } => {
+                (HolobiontFunction, id.0, Some(task), Some(arena.text(&call.arguments)))
+            }
             Output::Abort(id) => (HolobiontAbort, id.0, None, None),
             Output::Chunk { task, text } => (HolobiontChunk, 0, Some(task), Some(arena.text(text))),
             Output::Discard(task) => (HolobiontDiscard, 0, Some(task), None),
@@ -189,7 +194,7 @@ impl HolobiontOutput {
                 let request = HolobiontRequest::new(request, arena);
                 this.request = arena.list(vec![request]);
             }
-            Output::Tool { call, .. } => this.tool = arena.string(&call.name),
+            Output::Tool { call, .. } | Output::Function { call, .. } => this.tool = arena.string(&call.name),
             Output::Answered(outcome) | Output::Done(outcome) => {
                 let outcome = HolobiontOutcome::new(outcome, arena);
                 this.outcome = arena.list(vec![outcome]);

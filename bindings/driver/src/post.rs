@@ -24,6 +24,7 @@ pub(crate) struct Post {
 fn work_of(output: &Output) -> Option<WorkId> {
     match output {
         Output::Call { id, .. } | Output::Check { id, .. } | Output::Tool { id, .. } => Some(*id),
+        Output::Function { id, .. } => Some(*id),
         _ => None,
     }
 }
@@ -64,6 +65,7 @@ impl Post {
             Output::Call { task, .. }
             | Output::Check { task, .. }
             | Output::Tool { task, .. }
+            | Output::Function { task, .. }
             | Output::Chunk { task, .. }
             | Output::Discard(task) => *task,
             Output::Answered(outcome) | Output::Done(outcome) => outcome.id,

@@ -92,7 +92,7 @@ impl ColonyCommand {
             #[cfg(feature = "intuition")]
             Self::IntuitionStatus => to_json(&colony.intuition().status()),
             Self::KillQueen => to_json(&colony.kill_queen(now)),
-            Self::Join(replica) => to_json(&colony.join(replica)),
+            Self::Join(replica) => to_json(&colony.join(replica)?),
         })
     }
 }

@@ -49,6 +49,10 @@ impl Frames {
                 self.counts(&[2, task.serial, id.0]);
                 self.json(call);
             }
+            Output::Function { id, task, call } => {
+                self.counts(&[9, task.serial, id.0]);
+                self.text(&call.arguments);
+            }
             Output::Abort(id) => self.counts(&[3, id.0]),
             Output::Chunk { task, text } => {
                 self.counts(&[4, task.serial]);

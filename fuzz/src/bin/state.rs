@@ -37,7 +37,7 @@ fn configs() -> [Config; 3] {
 static SAMPLES: LazyLock<[[Vec<u8>; 2]; 3]> = LazyLock::new(|| {
     configs().map(|config| {
         let mut colony = Colony::new(config, 1).expect("the config is valid");
-        colony.join(0);
+        colony.join(0).unwrap();
         exercise(&mut colony, false);
         exercise(&mut colony, true);
         [colony.save(), colony.take_journal().expect("there were changes")]

@@ -25,6 +25,11 @@ pub trait Host {
         Err("The tool is not available.".into())
     }
 
+    /// Runs a function that a card or a workflow names. The arguments are a `FunctionCall`.
+    fn function(&mut self, _call: &ToolCall) -> Result<Text, Text> {
+        Err("the host has no functions".into())
+    }
+
     /// Receives the trace, if the colony [`listen`](Colony::listen)s.
     fn event(&mut self, _event: Event) {}
 
@@ -79,6 +84,7 @@ impl Colony {
                 },
                 Some(Output::Check { id, answer, .. }) => Input::Checked(id, host.check(&answer)),
                 Some(Output::Tool { id, call, .. }) => Input::ToolResult(id, host.tool(&call)),
+                Some(Output::Function { id, call, .. }) => Input::ToolResult(id, host.function(&call)),
                 Some(Output::Event(event)) => {
                     host.event(event);
                     continue;

@@ -45,7 +45,9 @@ impl Colony {
 
     pub(super) fn end(&mut self, mut job: Box<Job>, interruption: Option<Error>) {
         let (log, why) = (core::mem::take(&mut job.log), core::mem::take(&mut job.brief.spawned.why));
-        let outcome = job.outcome(log, why, interruption);
+        let mut outcome = job.outcome(log, why, interruption);
+        self.ground(&mut job, &mut outcome);
+        self.keep_consultation(&job, &outcome);
         // A resumable task that may go further in another life is learned from then, and only then.
         let is_final = outcome.stopped.as_ref().is_none_or(|error| error.code.is_final());
         let key = job.brief.task.key.clone();
@@ -149,7 +151,8 @@ impl Colony {
         if answer.is_none() && verdict.quality.is_none() {
             return None;
         }
-        let model = answer.map(|answer| &answer.model).or(hatchling.blueprint.cast.last())?;
+        let model = answer.map(|answer| &answer.model).filter(|model| !model.is_empty());
+        let model = model.or(hatchling.blueprint.cast.last())?;
         let is_bare_call = attempt.species == 0;
         if !attempt.ran_as_designed() || (attempt.had_stand_in && (!is_bare_call || answer.is_none())) {
             return None;
@@ -244,7 +247,7 @@ impl Job {
             stopped,
             species: hatchling.map(|swarm| swarm.blueprint.species.clone()).unwrap_or_default(),
             swarm: hatchling.map(|swarm| swarm.ticket.arm.clone()).unwrap_or_default(),
-            model,
+            model: model.filter(|model| !model.is_empty()),
             quality: verdict.and_then(|verdict| verdict.quality),
             scored_by: verdict.and_then(|verdict| verdict.scorer),
             judges: verdict.map(|verdict| verdict.judges.clone()).unwrap_or_default(),
@@ -257,6 +260,8 @@ impl Job {
             latency_ms: attempt.map_or(0, |attempt| attempt.latency_ms),
             call_log,
             why,
+            #[cfg(feature = "knowledge")]
+            knowledge: None,
         }
     }
 }

@@ -16,6 +16,7 @@ impl Colony {
     /// Refuses a task that [`submit`](Self::submit) would refuse for what it says, and spends nothing.
     pub fn validate(&self, task: &Task) -> Result<()> {
         task.validate()?;
+        self.validate_persona(task)?;
         if task.budget.cost.is_some() {
             self.config.require_prices("the task's `budget.cost`")?;
         }
@@ -46,6 +47,7 @@ impl Colony {
         let species =
             task.species.as_ref().map(|name| self.roster.named(name)).transpose()?.map(|named| named.0);
         let line = Line { species, models: self.models_where(|_, model| model.answers && task.suits(model)) };
+        let line = if self.needs_no_model(&task) { Line { species: None, models: 0 } } else { line };
         let budget = task.budget.or(self.config.task_budget).or(self.default_caps(&task));
         let key =
             self.jobs.insert(Box::new(Job::new(id, task, line, budget, &self.config, self.clock.steady)));

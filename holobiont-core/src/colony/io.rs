@@ -29,7 +29,7 @@ pub enum Input {
     Withdrawn(WorkId),
     /// An [`Output::Check`] gave a quality in `0..=1`, or could not be run.
     Checked(WorkId, Result<f64, String>),
-    /// An [`Output::Tool`] gave a result, or an error for the model to read.
+    /// An [`Output::Tool`] or [`Output::Function`] gave a result or an error.
     ToolResult(WorkId, Result<Text, Text>),
     /// The caller no longer wants this task. It ends at once, with what it has spent.
     Cancel(Id),
@@ -65,6 +65,15 @@ pub enum Output {
         /// Whose it is.
         task: Id,
         /// What to run.
+        call: ToolCall,
+    },
+    /// Run a host function that a card or a workflow names, and answer with [`Input::ToolResult`].
+    Function {
+        /// Names it in the answer.
+        id: WorkId,
+        /// Whose it is.
+        task: Id,
+        /// The function's name, with a `FunctionCall` as its arguments.
         call: ToolCall,
     },
     /// Stop this work; no answer is expected.

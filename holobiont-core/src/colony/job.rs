@@ -1,11 +1,13 @@
 //! A task on its way through the colony.
 
+use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
+use super::consulting::Consultation;
 use super::lines::Line;
 use super::typing::Pondering;
 use crate::budget::{Amount, Caps};
@@ -78,6 +80,8 @@ impl Attempt {
 #[derive(Debug)]
 pub(super) struct Brief {
     pub task: Task,
+    /// The task with its cards, memories and persona, if it has any.
+    pub briefed: Option<Box<Task>>,
     pub spawned: Spawned,
     pub caps: Caps,
     pub tool_rounds: u16,
@@ -85,10 +89,15 @@ pub(super) struct Brief {
 }
 
 impl Brief {
+    /// The task as models see it.
+    pub fn shown(&self) -> &Task {
+        self.briefed.as_deref().unwrap_or(&self.task)
+    }
+
     /// The setting of the served swarm (0) or of the shadow (1).
     pub fn setting<'a>(&'a self, swarm: usize, genome: &'a Genome) -> Setting<'a> {
         Setting {
-            task: &self.task,
+            task: self.shown(),
             genome,
             blueprint: &self.spawned.swarms[swarm].blueprint,
             pass_mark: self.pass_mark,
@@ -108,6 +117,10 @@ pub(super) struct Job {
     pub deadline: Option<u64>,
     /// The line in which it waits to start.
     pub line: Line,
+    pub consultation: Option<Box<Consultation>>,
+    /// Its user was forgotten while it ran, so it must leave no text behind.
+    #[cfg_attr(not(feature = "text"), expect(dead_code))]
+    pub is_forgotten: bool,
     /// Set while it waits for the teacher.
     pub pondering: Option<Pondering>,
     /// The type that intuition gave it.
@@ -133,6 +146,7 @@ impl Job {
     pub fn new(id: Id, task: Task, line: Line, budget: TaskBudget, config: &Config, now: u64) -> Self {
         let brief = Brief {
             task,
+            briefed: None,
             spawned: Spawned::default(),
             caps: Caps::new(budget.calls, budget.tokens, budget.cost),
             tool_rounds: budget.tool_rounds.unwrap_or(u16::MAX),
@@ -145,6 +159,8 @@ impl Job {
             submitted: now,
             deadline: budget.deadline_ms.map(|span| now.saturating_add(span)),
             line,
+            consultation: None,
+            is_forgotten: false,
             pondering: None,
             named: None,
             attempts: Vec::new(),
@@ -171,7 +187,10 @@ impl Job {
         let Some(attempt) = self.attempts.get_mut(swarm) else { return };
         attempt.had_stand_in |= stood_in;
         match (&mut attempt.progress, step.purpose) {
-            (Progress::Answering, Purpose::Draft | Purpose::DraftCheck | Purpose::Tool) => {
+            (
+                Progress::Answering,
+                Purpose::Draft | Purpose::DraftCheck | Purpose::Tool | Purpose::Function,
+            ) => {
                 attempt.protein.absorb(self.brief.setting(swarm, &attempt.genome), step, fact);
             }
             (Progress::Scoring(scoring), _) => {

@@ -3,6 +3,7 @@
 //! | a task is | in |
 //! |---|---|
 //! | checked, queued and admitted | `intake` |
+//! | answered by a card, or briefed | `consulting` |
 //! | given a type, if it has none | `typing` |
 //! | given a swarm | `spawn` |
 //! | answered and scored | `progress` |
@@ -13,6 +14,8 @@
 mod accounts;
 mod blocking;
 mod clock;
+#[cfg_attr(not(feature = "knowledge"), path = "consulting/absent.rs")]
+mod consulting;
 mod dispatch;
 mod ending;
 mod intake;
@@ -40,6 +43,7 @@ use serde_json::json;
 use self::accounts::Desks;
 pub use self::blocking::Host;
 use self::clock::{Clock, Timer};
+use self::consulting::Declared;
 pub use self::io::{Input, Output, WorkId};
 use self::job::Job;
 use self::lines::Lines;
@@ -71,6 +75,7 @@ pub struct Colony {
     config: Config,
     roster: Roster,
     shared: Shared,
+    declared: Declared,
     /// Records that the host has yet to take; `None` until it asks for a journal.
     journal: Option<Vec<Record>>,
     queen: Queen,
@@ -110,11 +115,12 @@ pub struct Colony {
 
 impl Colony {
     /// A colony that knows nothing yet. `instance` goes into its ids, so give each colony a random one.
-    pub fn new(config: Config, instance: u64) -> Result<Self> {
+    pub fn new(mut config: Config, instance: u64) -> Result<Self> {
         let roster = Roster::new(&config)?;
         let router = Router::new(roster.arms.clone(), config.routing.clone(), config.seed, instance);
         let mut colony = Self {
             shared: Shared::new(router.map_err(|error| error.at("`routing`"))?),
+            declared: Declared::of(&mut config),
             journal: None,
             queen: Queen::default(),
             rng: Rng::new(config.seed).fork(1),
@@ -144,6 +150,7 @@ impl Colony {
             roster,
         };
         colony.shared.typist.configure(&colony.config)?;
+        colony.declare()?;
         colony.open_lanes();
         Ok(colony)
     }

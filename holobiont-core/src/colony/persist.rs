@@ -6,9 +6,9 @@ use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
-use super::Colony;
 use super::shared::{Record, Shared};
 use super::typing::erases;
+use super::{Colony, consulting};
 use crate::queen::Queen;
 use crate::state::frame::{self, Content};
 use crate::{Budget, Config, Id, Result, Rng, Task, TaskBudget, Text};
@@ -33,8 +33,8 @@ fn keep_unless_stated<T: Clone + Default + PartialEq>(today: &mut T, saved: &T) 
 }
 
 impl Colony {
-    /// All that the colony has learned and spent, the ids that wait for feedback, and the tasks that
-    /// have a [`key`](Task::key). Only those bring any text into it.
+    /// All that the colony has learned and spent, the ids that wait for feedback, its cards, memories
+    /// and personas, and the tasks that have a [`key`](Task::key).
     pub fn save(&self) -> Vec<u8> {
         let Self { shared, config, queen, rng, last_task, last_hold, .. } = self;
         let snapshot = Snapshot {
@@ -64,6 +64,7 @@ impl Colony {
         let mut colony = Self::new(config, instance)?;
         (colony.queen, colony.rng) = (snapshot.queen.clone(), snapshot.rng.clone());
         colony.adopt(snapshot)?;
+        colony.declare()?;
         Ok(colony)
     }
 
@@ -83,6 +84,7 @@ impl Colony {
         shared.router.set_arms(self.roster.arms.clone())?;
         shared.typist.configure(&self.config)?;
         self.shared = shared;
+        self.reopen_library();
         for (own, saved) in
             [(&mut self.last_task, snapshot.last_task), (&mut self.last_hold, snapshot.last_hold)]
         {
@@ -100,19 +102,23 @@ impl Colony {
     /// From now on the host takes the journal after draining [`poll`](Self::poll), and stores it before
     /// it acts on those outputs. If it also [`merge`](Self::merge)s the others' batches first, in the
     /// same transaction, all processes keep to one budget.
-    pub fn join(&mut self, replica: u64) {
+    ///
+    /// It fails if the config's cards do not fit the saved ones, by having embeddings of another length.
+    pub fn join(&mut self, replica: u64) -> Result<()> {
         self.journal.get_or_insert_default();
         self.rng = self.rng.fork(replica);
         self.shared.router.reseed(replica);
+        self.declare_to_all()
     }
 
-    /// Whether the journal that has yet to be taken erases lessons. Their text is in earlier batches
+    /// Whether the journal that has yet to be taken erases lessons or memories. Their text is in earlier batches
     /// and snapshots, so the host should then store a new snapshot in place of those.
     pub fn journal_erases(&self) -> bool {
-        self.journal
-            .iter()
-            .flatten()
-            .any(|record| matches!(record, Record::Intuited(insight) if erases(insight)))
+        self.journal.iter().flatten().any(|record| match record {
+            Record::Intuited(insight) => erases(insight),
+            Record::Known(entry) => consulting::erases(entry),
+            _ => false,
+        })
     }
 
     /// All that has changed since the last batch, if anything has.
@@ -123,10 +129,14 @@ impl Colony {
 
     /// Takes in a batch that this colony's state does not hold yet: each once, in the store's order.
     pub fn merge(&mut self, batch: &[u8]) -> Result<()> {
-        let records = frame::open(Content::Journal, batch)?;
+        let records: Vec<Record> = frame::open(Content::Journal, batch)?;
         self.outbid_since = None;
         self.desks.heard_from_others();
+        let has_config = records.iter().any(consulting::declares);
         self.replay(records);
+        if has_config {
+            self.declare_again();
+        }
         Ok(())
     }
 

@@ -43,6 +43,9 @@ impl Colony {
         let Some(mut job) = self.jobs.lend(key) else { return };
         self.trace.task = Some(job.id);
         job.is_ready = false;
+        if job.is_with_card() {
+            return self.progress_card(job);
+        }
         if job.attempts.is_empty()
             && let Err(error) = self.resume_or_spawn(&mut job).and_then(|()| self.begin_attempt(&mut job))
         {
@@ -108,7 +111,8 @@ impl Colony {
         let attempt = job.attempt();
         attempt.answer = attempt.protein.answer(&attempt.genome);
         attempt.latency_ms = self.clock.steady - attempt.started;
-        let text = attempt.answer.as_ref().map(|answer| answer.text.clone());
+        job.voice_answer();
+        let text = job.attempt().answer.as_ref().map(|answer| answer.text.clone());
         if let Some(text) =
             text.filter(|text| is_served && job.brief.task.stream && !job.has_streamed && !text.is_empty())
         {
@@ -118,7 +122,7 @@ impl Colony {
 
     fn begin_scoring(&self, job: &Job, needs: &mut Vec<(Step, Need)>) -> Scoring {
         let swarm = job.attempts.len() - 1;
-        let (attempt, task) = (&job.attempts[swarm], &job.brief.task);
+        let (attempt, task) = (&job.attempts[swarm], job.brief.shown());
         // What a task's own caps leave of an answer is the swarm's doing. What else stops it is not.
         let is_fair = attempt.protein.shortfall().is_none_or(|error| error.code == Code::TaskCapReached);
         let Some(answer) = attempt.answer.as_ref().filter(|_| is_fair) else {
@@ -182,9 +186,9 @@ impl Colony {
     fn announce(&mut self, job: &mut Job) {
         if !core::mem::replace(&mut job.is_announced, true) {
             self.await_feedback(job.id, job.brief.task.account.clone());
-            self.outputs.push_back(Output::Answered(
-                job.outcome(job.log.clone(), job.brief.spawned.why.clone(), None).into(),
-            ));
+            let mut outcome = job.outcome(job.log.clone(), job.brief.spawned.why.clone(), None);
+            self.ground(job, &mut outcome);
+            self.outputs.push_back(Output::Answered(outcome.into()));
         }
     }
 
@@ -198,7 +202,7 @@ impl Colony {
         true
     }
 
-    fn ask_host(&mut self, job: &mut Job, step: Step, need: Need) {
+    pub(super) fn ask_host(&mut self, job: &mut Job, step: Step, need: Need) {
         let task = job.id;
         let expires_at = self.clock.steady + HOST_TIMEOUT_MS;
         let mut open = |colony: &mut Self| {
@@ -211,6 +215,8 @@ impl Colony {
         let output = match need {
             Need::Check(answer) => Output::Check { id: open(self), task, answer },
             Need::Tool(call) => Output::Tool { id: open(self), task, call },
+            Need::Function(call) => Output::Function { id: open(self), task, call },
+            Need::Errand(errand) => return self.run_errand(job, step, errand),
             Need::Call(request, terms) => return self.order_call(job, step, request, terms),
         };
         self.outputs.push_back(output);
@@ -231,6 +237,7 @@ impl Colony {
                 job.log.extend(record);
                 self.hear_teacher(job, thought, fact);
             }
+            None if job.is_with_card() => job.tell_card(fact),
             None => job.absorb(step, fact, record),
         }
         if !core::mem::replace(&mut job.is_ready, true) {

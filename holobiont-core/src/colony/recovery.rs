@@ -96,7 +96,11 @@ impl Colony {
                 Failure::new(FailureKind::Timeout, format!("no reply within {waited} ms (`timeout_ms`)")),
             );
         }
-        let what = if work.step.purpose == Purpose::Tool { "tool" } else { "check" };
+        let what = match work.step.purpose {
+            Purpose::Tool => "tool",
+            Purpose::Function => "function",
+            _ => "check",
+        };
         self.fail(
             job,
             key,

@@ -131,6 +131,9 @@ impl Colony {
         if reply.text.is_empty() && !landed.flight.streamed.is_empty() {
             reply.text = landed.flight.streamed.as_str().into();
         }
+        if landed.call.request.stream {
+            self.finish_stream(job, &landed.flight.streamed);
+        }
         // Some servers report zeros where they have not counted.
         if reply.usage == Usage::new(0, 0) {
             reply.usage = Usage::default();
@@ -213,7 +216,8 @@ impl Colony {
             self.lanes[flight.lane].gate.accepted(flight.permit);
         }
         flight.streamed.push_str(&text);
-        if request.stream && !text.is_empty() {
+        let text = if request.stream { job.voice_chunk(&flight.streamed, text) } else { return };
+        if !text.is_empty() {
             job.has_streamed = true;
             self.outputs.push_back(Output::Chunk { task: job.id, text });
         }
@@ -236,7 +240,7 @@ impl Colony {
     }
 
     pub(super) fn tool_ran(&mut self, job: &mut Job, key: Key, result: Result<Text, Text>) {
-        if self.work[key].step.purpose != Purpose::Tool {
+        if !matches!(self.work[key].step.purpose, Purpose::Tool | Purpose::Function) {
             return;
         }
         let is_error = result.is_err();
@@ -293,7 +297,7 @@ impl Colony {
         } else {
             estimate_tokens(streamed.len()).min(limit)
         };
-        if request.stream && !streamed.is_empty() {
+        if request.stream && job.has_streamed && !streamed.is_empty() {
             job.torn = Some((streamed.as_str().into(), request.model.clone()));
         }
         // Whatever a provider calls it, a failure after some output is a reply that broke off.

@@ -99,7 +99,7 @@ impl Roster {
         let genome = self.genomes[species].clone();
         let (name, model_name) = (&genome.name, |model: usize| &config.models[model].name);
         let (cheapest, dearest) = (self.by_price[0], self.by_price[self.by_price.len() - 1]);
-        if genome.shape() == Shape::Cascade || genome.stages.iter().all(|gene| gene.stage.model.is_some()) {
+        if genome.shape() == Shape::Cascade || genome.calling().all(|gene| gene.stage.model.is_some()) {
             return self.add(config, species, name.clone(), [cheapest; 2]);
         }
         for &model in answering {
@@ -111,8 +111,9 @@ impl Roster {
             self.add(config, species, swarm, [model; 2])?;
         }
         // Mutualism. The paper's policy mixes models by itself, at the agent scale.
-        let can_share =
-            genome.stages.len() > 1 && genome.stages.iter().all(|gene| gene.stage.model.is_none());
+        let can_share = genome.stages.len() > 1
+            && !genome.is_workflow()
+            && genome.stages.iter().all(|gene| gene.stage.model.is_none());
         let pays = self.tariffs[cheapest].rank() < self.tariffs[dearest].rank();
         if can_share && pays && config.mechanisms.mutualism && config.routing.policy == PolicyName::Adaptive {
             let swarm = format!("{name}:{}+{}", model_name(cheapest), model_name(dearest));
@@ -142,7 +143,8 @@ impl Roster {
             shape => shape,
         };
         let mut models: Vec<usize> = Vec::new();
-        for &model in cast.iter().filter(|_| shape != Shape::Cascade) {
+        let called = cast.iter().zip(&genome.stages).filter(|(_, gene)| gene.stage.calls_model());
+        for (&model, _) in called.filter(|_| shape != Shape::Cascade) {
             models.retain(|&earlier| earlier != model);
             models.push(model);
         }
@@ -152,10 +154,13 @@ impl Roster {
             .stages
             .iter()
             .zip(&cast)
+            .filter(|(gene, _)| gene.stage.calls_model())
             .map(|(gene, &model)| weight(gene) * self.tariffs[model].rank())
             .sum();
         let competes = match (&config.compete, config.routing.policy) {
             (Some(listed), _) => listed.iter().any(|listed| self.species(listed) == Ok(species)),
+            // A workflow may act on the world, so it is not tried on tasks that did not ask for it.
+            (None, _) if genome.is_workflow() => false,
             (None, PolicyName::Paper) => matches!(shape, Shape::Graph(_)),
             (None, PolicyName::Adaptive) => true,
         };

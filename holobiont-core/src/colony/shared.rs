@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::consulting::{Entry, Library};
 use super::job::{Note, Spawned};
 use super::typing::{Insight, Typist};
 use crate::budget::{Amount, Hold, Ledger};
@@ -41,6 +42,8 @@ pub(super) enum Record {
     Frozen(bool),
     /// Holds text if it is a lesson.
     Intuited(Box<Insight>),
+    /// Holds the text of cards, memories and questions.
+    Known(Box<Entry>),
     /// The life of a task with a key. These records hold its text.
     Opened(Text, Box<Resumable>),
     Noted(Text, Step, Box<Note>),
@@ -79,6 +82,8 @@ pub(super) struct Shared {
     pub monitor: Monitor,
     pub trust: Trust,
     pub typist: Typist,
+    #[serde(default)]
+    pub library: Library,
     pub resumable: BTreeMap<Text, Resumable>,
 }
 
@@ -95,6 +100,7 @@ impl Shared {
             monitor: Monitor::default(),
             trust: Trust::default(),
             typist: Typist::default(),
+            library: Library::default(),
             resumable: BTreeMap::new(),
         }
     }
@@ -123,6 +129,7 @@ impl Shared {
                 }
             }
             Record::Feedback(id, quality) => {
+                self.library.rate(id, quality >= config.pass_mark);
                 let Some((_, awaiting)) = self.pending.get_mut(id) else { return };
                 match core::mem::replace(awaiting, Awaiting::Rated) {
                     Awaiting::Running(early) => *awaiting = Awaiting::Running(early.or(Some(quality))),
@@ -137,6 +144,7 @@ impl Shared {
             Record::Audited(judge, audit) => self.trust.record(&judge, audit),
             Record::Frozen(frozen) => self.router.freeze(frozen),
             Record::Intuited(insight) => drop(self.typist.apply(*insight, config)),
+            Record::Known(entry) => drop(self.library.apply(*entry)),
             Record::Opened(key, resumable) => drop(self.resumable.insert(key, *resumable)),
             Record::Noted(key, step, note) => {
                 if let Some(resumable) = self.resumable.get_mut(&key) {

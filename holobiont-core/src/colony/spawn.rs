@@ -1,5 +1,6 @@
 //! The competition for a task, and the spawning of its winner.
 
+use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -36,7 +37,15 @@ impl Colony {
         self.trace
             .emit(Kind::TaskStart, || json!({"type": job.brief.task.type_name(), "key": job.brief.task.key}));
         self.trace.emit(Kind::Phase, || json!({"phase": self.shared.monitor.phase}));
-        let task = &job.brief.task;
+        match self.consult(&mut job) {
+            Err(error) => self.end(job, Some(error)),
+            Ok(()) if job.is_with_card() => self.progress_card(job),
+            Ok(()) => self.go_to_species(job),
+        }
+    }
+
+    pub(super) fn go_to_species(&mut self, mut job: Box<Job>) {
+        let (key, task) = (job.key, &job.brief.task);
         if task.stated_type().is_none()
             && self.config.mechanisms.intuition
             && self.earlier_life(task).is_none()
@@ -50,7 +59,7 @@ impl Colony {
         }
     }
 
-    fn earlier_life(&self, task: &Task) -> Option<&Resumable> {
+    pub(super) fn earlier_life(&self, task: &Task) -> Option<&Resumable> {
         self.shared.resumable.get(task.key.as_ref()?).filter(|earlier| self.can_run(&earlier.spawned))
     }
 
@@ -170,7 +179,7 @@ impl Colony {
             .as_ref()
             .and_then(|name| self.config.model(name).ok())
             .is_some_and(|model| prefer(&mut eligible, |at| self.roster.swarms[at].models == 1 << model));
-        let fingerprint = self.fingerprint(task);
+        let fingerprint = self.fingerprint(brief.shown());
         let is_free =
             self.config.routing.policy == PolicyName::Adaptive && self.config.routing.baseline.is_none();
         let is_blind = is_free && !self.shared.router.has_signal();
@@ -211,7 +220,9 @@ impl Colony {
         });
         let panel = self.panel(task, &decision);
         let (why, shadow) = (core::mem::take(&mut decision.why), decision.shadow.take());
-        let shadow = shadow.map(|shadow| {
+        // What a function does, or a memory keeps, must come from the swarm that is served.
+        let is_pure = |arm: usize| !self.roster.genomes[self.roster.swarms[arm].species].is_workflow();
+        let shadow = shadow.filter(|shadow| is_pure(shadow.arm)).map(|shadow| {
             let panel =
                 panel.iter().filter(|seat| seat.counts).map(|seat| Seat { audited: false, ..seat.clone() });
             self.hatch(task, *shadow, usable, panel.collect(), None)
@@ -264,7 +275,7 @@ impl Colony {
 
     /// A swarm that the caps would stop halfway spends the most for the least.
     fn prefer_affordable(&self, brief: &Brief, eligible: &mut [bool]) {
-        let (task, swarms) = (&brief.task, &self.roster.swarms);
+        let (task, swarms) = (brief.shown(), &self.roster.swarms);
         let (caps, spent) = self.caps_of(None);
         let (own_caps, own_spent) = self.caps_of(task.account.as_deref());
         let fits = |amount: Amount| {

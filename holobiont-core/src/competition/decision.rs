@@ -144,6 +144,8 @@ pub enum Reason {
     StrongestTrail,
     /// It was drawn from among equally strong trails, under the paper's rule.
     Tie,
+    /// The colony's cards dealt with the task, so no arm ran.
+    Card,
 }
 
 /// How one arm looked at a decision.

@@ -40,6 +40,7 @@ impl Display for Why {
             Reason::Conversation => "this conversation is already on its model",
             Reason::StrongestTrail => "its species has the strongest trail for this type",
             Reason::Tie => "its species was drawn from among equally strong trails",
+            Reason::Card => "the cards deal with this question, and need no model",
         };
         write!(f, "Chose {} because {ground}.", self.chosen)?;
         let own = self.candidates.iter().find(|candidate| candidate.arm == self.chosen);

@@ -1,6 +1,8 @@
 //! A colony's settings. Every host reads this one schema.
 
 mod budget;
+#[cfg(feature = "knowledge")]
+mod knowledge;
 mod model;
 mod recognition;
 
@@ -10,6 +12,8 @@ use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 
 pub use budget::{Budget, Period, TaskBudget};
+#[cfg(feature = "knowledge")]
+pub use knowledge::{Consulting, Recalling};
 pub use model::Model;
 pub use recognition::Recognition;
 
@@ -31,6 +35,18 @@ pub struct Config {
     pub species: Vec<Species>,
     /// The species that compete. Left out, all do; a task can still name any.
     pub compete: Option<Vec<Text>>,
+    /// What the colony knows. They update the saved cards; left out, those stay as they are.
+    #[cfg(feature = "knowledge")]
+    pub cards: Option<Vec<crate::knowledge::Card>>,
+    /// Whom a task may be answered as. They update the saved personas; left out, those stay as they are.
+    #[cfg(feature = "knowledge")]
+    pub personas: Option<Vec<crate::knowledge::Persona>>,
+    /// How the cards are used.
+    #[cfg(feature = "knowledge")]
+    pub knowledge: Consulting,
+    /// How memory is used.
+    #[cfg(feature = "knowledge")]
+    pub memory: Recalling,
     /// How a task that names no type gets one.
     pub intuition: Recognition,
     /// The policy and its goal.
@@ -61,6 +77,14 @@ impl Default for Config {
             models: Vec::new(),
             species: Vec::new(),
             compete: None,
+            #[cfg(feature = "knowledge")]
+            cards: None,
+            #[cfg(feature = "knowledge")]
+            personas: None,
+            #[cfg(feature = "knowledge")]
+            knowledge: Consulting::default(),
+            #[cfg(feature = "knowledge")]
+            memory: Recalling::default(),
             intuition: Recognition::default(),
             routing: Routing::default(),
             judges: Judges::default(),
@@ -116,6 +140,8 @@ impl Config {
         );
         ensure!(self.max_tasks > 0, InvalidConfig, "`max_tasks` must be at least 1");
         self.budget.validate().map_err(|error| error.at("`budget`"))?;
+        #[cfg(feature = "knowledge")]
+        self.knowledge.validate().and(self.memory.validate())?;
         self.task_budget.validate().map_err(|error| error.at("`task_budget`"))?;
         ensure!(
             self.accounts.len() <= limits::ACCOUNTS,

@@ -95,6 +95,13 @@ pub struct Experience {
     retracted: bool,
 }
 
+impl Experience {
+    /// Names the lesson in it, if there is one.
+    pub(crate) fn identity(&self) -> Option<u64> {
+        self.lesson.as_ref().map(|(specimen, _)| specimen.identity)
+    }
+}
+
 impl Thought {
     /// What to ask the teacher next. None once the thought is finished.
     pub fn question(&self) -> Option<&Question> {

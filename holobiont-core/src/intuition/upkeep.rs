@@ -81,7 +81,7 @@ impl Intuition {
             Forget::Texts(texts) => {
                 let identities = texts.iter().map(|text| Ok(Cue::new(text, None)?.identity));
                 let identities = identities.collect::<Result<alloc::collections::BTreeSet<_>>>()?;
-                self.erase(|lesson| lesson.source != Source::Name && identities.contains(&lesson.identity));
+                self.forget_identities(&identities);
             }
             Forget::Label(name) => {
                 self.settings.labels.retain(|label| label.trim() != name.trim());
@@ -96,6 +96,17 @@ impl Intuition {
         let erased = before - taught(self);
         self.fit_memory();
         Ok(erased as u64)
+    }
+
+    /// Names the lessons whose text passes a test.
+    #[cfg(feature = "knowledge")]
+    pub(crate) fn identities(&self, holds: impl Fn(&str) -> bool) -> impl Iterator<Item = u64> {
+        let lessons = self.network.lessons.all.iter();
+        lessons.filter(move |it| it.source != Source::Name && holds(&it.text)).map(|lesson| lesson.identity)
+    }
+
+    pub(crate) fn forget_identities(&mut self, identities: &alloc::collections::BTreeSet<u64>) {
+        self.erase(|lesson| lesson.source != Source::Name && identities.contains(&lesson.identity));
     }
 
     fn discard(&mut self, first: Layer, below: Layer) {

@@ -54,6 +54,25 @@ pub(super) fn dot(left: &[f32], right: &[f32]) -> f32 {
     left_rest.iter().zip(right_rest).map(|(left, right)| left * right).chain(lanes).sum()
 }
 
+/// Four ASCII characters make a token, and any other character makes one alone.
+pub(crate) fn estimate_tokens(text: &str) -> usize {
+    text.chars().map(quarters).sum::<usize>().div_ceil(4)
+}
+
+/// The longest start of a text that has no more than so many `tokens`.
+pub(crate) fn within_tokens(text: &str, tokens: usize) -> &str {
+    let mut used = 0;
+    let is_over = |character| {
+        used += quarters(character);
+        used > tokens.saturating_mul(4)
+    };
+    &text[..text.find(is_over).unwrap_or(text.len())]
+}
+
+pub(super) fn quarters(character: char) -> usize {
+    if character.is_ascii() { 1 } else { 4 }
+}
+
 /// For `skip_serializing_if`.
 pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

@@ -4,8 +4,11 @@
 //! same results and the same saved bytes.
 
 mod cards;
+mod edit;
+mod grounding;
 mod input;
 mod memory;
+mod persona;
 mod postings;
 mod words;
 
@@ -16,3 +19,13 @@ pub use cards::{
 };
 pub use cards::{Change, Gap, Growth, Proposal, Scan, Standing};
 pub use memory::{Cue, Filter, Layer, Link, Memory, MemorySettings, Note, Recalled, Record, Via};
+pub(crate) use {
+    cards::{Reliance, print},
+    input::{estimate_tokens, within_tokens},
+    persona::{Character, Cursor, Voice},
+};
+pub use {
+    edit::{DeckEdit, Edited, MemoryEdit},
+    grounding::{Action, Cited, FunctionCall, FunctionResult, Grounding},
+    persona::{Persona, Value},
+};

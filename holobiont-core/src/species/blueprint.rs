@@ -136,6 +136,11 @@ impl<'a> Setting<'a> {
         scratch.push_str(&task.text);
         for &read in reads {
             let role = &*self.genome.stages[read].stage.role;
+            if !self.genome.stages[read].stage.calls_model() {
+                let found = drafts[read].iter().filter(|draft| draft.is_shown() && !draft.text.is_empty());
+                found.for_each(|draft| quote(scratch, "data", &[("from", role)], &draft.text));
+                continue;
+            }
             for (at, draft) in drafts[read].iter().enumerate().filter(|(_, draft)| draft.is_shown()) {
                 let attributes = [("from", role), ("n", NUMBERS[at]), ("yours", "true")];
                 let own = at == index && self.pairs_up(stage, read);

@@ -25,20 +25,24 @@ impl Species {
     }
 }
 
-/// One or more calls that play the same role.
+/// One or more calls that play the same role or, in a workflow, a step that calls no model.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Stage {
     /// Names the stage, and its calls in requests and traces.
     pub role: Text,
+    /// What does the work. Left out, it is a model, or the `function` if one is named.
+    pub kind: StageKind,
+    /// The host function that it runs.
+    pub function: Option<Text>,
     /// Joins the system prompt. The task and earlier drafts arrive in the user's turn.
     pub prompt: Text,
     /// One more line of prompt for each call, to make them differ.
     pub angles: Vec<Text>,
     /// How many calls, or for a vote how many at most. Left out: one for each angle, or one, or 5 for a vote.
     pub count: Option<usize>,
-    /// The roles whose drafts it is shown. Left out, the stage before.
+    /// The roles whose drafts it is shown. Left out, the stage before; for `cards` and `memory`, none.
     pub reads: Option<Vec<Text>>,
     /// How its calls are made.
     pub mode: Mode,
@@ -50,6 +54,31 @@ pub struct Stage {
     pub model: Option<Text>,
     /// The longest reply. Left out, the task's or the model's.
     pub max_tokens: Option<u32>,
+}
+
+impl Stage {
+    /// A build without knowledge refuses every other stage, and so needs no code for one.
+    pub(crate) fn calls_model(&self) -> bool {
+        !cfg!(feature = "knowledge") || self.kind == StageKind::Model
+    }
+}
+
+/// What does a stage's work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum StageKind {
+    /// Calls a model.
+    #[default]
+    Model,
+    /// Finds the cards for what it reads, or else for the task.
+    Cards,
+    /// Recalls the user's records on what it reads, or else on the task.
+    Memory,
+    /// Keeps what it reads, or else the task, in the user's memory, and passes it on.
+    Remember,
+    /// Runs a host function on the task and on what it reads.
+    Function,
 }
 
 /// How a stage makes its calls.
@@ -76,4 +105,6 @@ pub enum StopIf {
     Agreed,
     /// One of the stage's drafts passes the task's check.
     Passed,
+    /// A card may answer or decline alone, or the stage's function returns any text.
+    Answered,
 }

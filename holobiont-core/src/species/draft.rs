@@ -38,6 +38,8 @@ pub(super) struct Draft {
     pub flaw: Option<Error>,
     /// Whether it does not fit the schema, whatever its first flaw.
     pub is_misfit: bool,
+    /// Whether it is only something for later stages to read.
+    pub is_data: bool,
     pub checked: Option<f64>,
     /// The first draft of the stage that says the same.
     pub same_as: usize,

@@ -6,11 +6,12 @@
 mod blueprint;
 mod definition;
 mod draft;
+mod errand;
 mod genome;
 mod protein;
 mod tool_loop;
 
 pub(crate) use blueprint::Blueprint;
-pub use definition::{Mode, Species, Stage, StopIf};
+pub use definition::{Mode, Species, Stage, StageKind, StopIf};
 pub(crate) use genome::{Gene, Genome};
 pub(crate) use protein::{Answer, Protein, Setting};

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use super::draft::{self, Draft, Ending, Progress};
 use super::tool_loop::{self, ToolLoop};
-use super::{Blueprint, Gene, Genome, Mode, StopIf};
+use super::{Blueprint, Gene, Genome, Mode, StageKind, StopIf, errand};
 use crate::competition::Rung;
 use crate::error::error;
 use crate::step::{Fact, Need, Purpose, Step};
@@ -93,6 +93,11 @@ impl Protein {
             (Purpose::Draft, Fact::Replied { reply, model, cost }) => {
                 self.drafts[stage][index].cost += cost;
                 self.absorb_reply(setting, stage, index, reply, model);
+            }
+            (Purpose::Function, fact) if cfg!(feature = "knowledge") => {
+                if let Err(error) = errand::absorb(setting, stage, &mut self.drafts[stage][0], fact) {
+                    self.lose(error);
+                }
             }
             (Purpose::DraftCheck, Fact::Checked(quality)) => {
                 let draft = &mut self.drafts[stage][index];
@@ -185,6 +190,11 @@ impl Protein {
     }
 
     fn ask(&mut self, setting: Setting<'_>, stage: usize, needs: &mut Vec<(Step, Need)>) {
+        if !setting.genome.stages[stage].stage.calls_model() {
+            let (draft, errand) = errand::begin(setting, stage, &self.drafts);
+            self.drafts[stage].push(draft);
+            return needs.push((Step::new(Purpose::Function, stage, 0), Need::Errand(errand)));
+        }
         let index = self.drafts[stage].len();
         let (request, terms) = setting.request(stage, index, &self.drafts, &mut self.scratch);
         self.drafts[stage].push(Draft { same_as: index, ..Draft::default() });
@@ -255,6 +265,7 @@ impl Protein {
             Some(StopIf::Passed) => {
                 drafts[best].is_sound() && drafts[best].checked >= Some(setting.pass_mark)
             }
+            Some(StopIf::Answered) => drafts[best].is_sound() && !drafts[best].is_data,
             None => setting.is_last(stage),
         };
         if is_final {
@@ -269,8 +280,9 @@ impl Protein {
                 self.drafts[stage][draft::best(&self.drafts[stage])?].clone();
             Some(Answer { text, ending, model, flaw, is_misfit, checked })
         };
+        let is_draft = |rules: &super::Stage| !rules.notes && rules.kind == StageKind::Model;
         let mut latest_first =
-            (0..genome.stages.len()).rev().filter(|&stage| !genome.stages[stage].stage.notes);
+            (0..genome.stages.len()).rev().filter(|&stage| is_draft(&genome.stages[stage].stage));
         let has_text = |answer: &Answer| !answer.text.trim().is_empty();
         let last = self.answered_by.and_then(of_stage);
         if last.as_ref().is_some_and(|last| has_text(last) || !last.ending.tool_calls.is_empty()) {
@@ -328,8 +340,9 @@ impl Protein {
     /// The answers of a species that is one vote or one cascade, if none was lost.
     pub fn rungs(&self, genome: &Genome) -> Vec<Rung> {
         let drafts = &self.drafts[0];
-        let in_turn =
-            genome.stages.len() == 1 && !genome.ends_in_one_call() && drafts.iter().all(Draft::has_text);
+        let in_turn = genome.stages.len() == 1
+            && genome.stages[0].stage.mode != Mode::Parallel
+            && drafts.iter().all(Draft::has_text);
         let Some(given) = draft::best(drafts).filter(|_| in_turn) else { return Vec::new() };
         let rung = |draft: &Draft| Rung { given: draft.same_as == drafts[given].same_as, ..draft.rung() };
         drafts.iter().map(rung).collect()

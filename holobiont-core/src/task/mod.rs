@@ -52,6 +52,16 @@ pub struct Task {
     pub conversation: Option<Text>,
     /// The model that answered the conversation so far. It answers again if it can.
     pub stay_on: Option<Text>,
+    /// Who asks. Only this user's memory is recalled, and forgetting the user erases what the task left.
+    pub user: Option<Text>,
+    /// The persona that answers.
+    pub persona: Option<Text>,
+    /// Keeps the cards to those of this domain and those of none.
+    pub domain: Option<Text>,
+    /// Whether to keep the text in the user's memory. Left out, the persona or `memory.remember` decides.
+    pub remember: Option<bool>,
+    /// False leaves out the cards and the memory, even cards that would decline the task.
+    pub knowledge: Option<bool>,
     /// The host's own embedding of the text.
     pub embedding: Option<Vec<f32>>,
     /// The longest answer, in tokens. Left out, it is the model's.

@@ -122,6 +122,9 @@ pub struct Outcome {
     pub call_log: Vec<CallRecord>,
     /// Why this swarm ran.
     pub why: Why,
+    /// What cards, memory and a persona had to do with it. `None` if there were none to consult.
+    #[cfg(feature = "knowledge")]
+    pub knowledge: Option<alloc::boxed::Box<crate::knowledge::Grounding>>,
 }
 
 impl Outcome {

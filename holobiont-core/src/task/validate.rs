@@ -27,6 +27,10 @@ impl Task {
             InvalidValue,
             "`embedding` holds a value that is not a finite number"
         );
+        for (field, name) in [("user", &self.user), ("domain", &self.domain)] {
+            let is_named = name.as_ref().is_none_or(|name| !name.trim().is_empty());
+            ensure!(is_named, InvalidTask, "`{field}` is empty; leave it out if there is none");
+        }
         for (position, message) in self.messages.iter().enumerate() {
             ensure!(
                 (message.role == Speaker::Tool) == message.tool_call_id.is_some(),
@@ -75,6 +79,8 @@ impl Task {
             ("`species`", "bytes", length(&self.species), limits::NAME_BYTES),
             ("`conversation`", "bytes", length(&self.conversation), limits::NAME_BYTES),
             ("`account`", "bytes", length(&self.account), limits::NAME_BYTES),
+            ("`user`", "bytes", length(&self.user), limits::NAME_BYTES),
+            ("`domain`", "bytes", length(&self.domain), limits::NAME_BYTES),
             ("`key`", "bytes", length(&self.key), limits::NAME_BYTES),
             ("a tool's name", "bytes", longest_tool_name, limits::NAME_BYTES),
             ("`extras`", "bytes", extra_bytes, 2 * limits::TASK_BYTES),

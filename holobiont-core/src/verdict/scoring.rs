@@ -99,7 +99,7 @@ impl Scoring {
                     Some(judge::read(&reply, &self.label, answer));
             }
             Fact::Failed(error) => self.verdict.error = Some(error),
-            Fact::ToolRan { .. } => {}
+            Fact::ToolRan { .. } | Fact::Found(_) => {}
         }
     }
 

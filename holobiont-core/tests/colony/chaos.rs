@@ -112,7 +112,7 @@ impl Run {
         self.lives += 1;
         let mut colony = Colony::load(self.config.clone(), self.lives, &self.stored.0).unwrap();
         self.stored.1.iter().for_each(|batch| colony.merge(batch).unwrap());
-        colony.join(self.lives);
+        colony.join(self.lives).unwrap();
         self.sim.colony = colony;
         self.sim.agenda.clear();
         self.sim.in_flight.clear();
@@ -152,7 +152,7 @@ fn simulate(seed: u64) -> Vec<Outcome> {
     let config = random_config(&mut rng);
     let mut sim = Sim::new(config.clone(), unreliable(rng.fork(1), invoice.clone()));
     sim.colony.listen(seed.is_multiple_of(4));
-    sim.colony.join(0);
+    sim.colony.join(0).unwrap();
     let mut run =
         Run { stored: (sim.colony.save(), Vec::new()), sim, config, lives: 1, awaited: BTreeMap::new() };
     (0..70).for_each(|turn| run.disturb(&mut rng, turn));

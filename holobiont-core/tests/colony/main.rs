@@ -5,6 +5,10 @@ mod budgets;
 mod chaos;
 mod experience;
 mod firewalls;
+#[cfg(all(feature = "knowledge", feature = "intuition"))]
+mod knowledge;
+#[cfg(all(feature = "knowledge", feature = "intuition"))]
+mod personas;
 mod queen;
 mod rate_limits;
 mod routing;
@@ -15,3 +19,5 @@ mod tasks;
 #[cfg(feature = "intuition")]
 mod typing;
 mod verdicts;
+#[cfg(all(feature = "knowledge", feature = "intuition"))]
+mod workflows;

@@ -89,6 +89,7 @@ pub struct Sim {
     pub skew: i64,
     pub model: Box<dyn FnMut(&Seen) -> Script>,
     pub check: Box<Check>,
+    pub function: Box<dyn FnMut(Value) -> Result<String, String>>,
     pub calls: Vec<Seen>,
     pub tools_run: Vec<ToolCall>,
     pub in_flight: BTreeSet<WorkId>,
@@ -133,6 +134,7 @@ impl Sim {
             skew: 0,
             model: Box::new(model),
             check: Box::new(|answer| Ok(f64::from(answer == "right"))),
+            function: Box::new(|_| Err("there is no such function".into())),
             calls: Vec::new(),
             tools_run: Vec::new(),
             in_flight: BTreeSet::new(),
@@ -222,6 +224,10 @@ impl Sim {
                 Output::Tool { id, call, .. } => {
                     self.schedule(1, Input::ToolResult(id, Ok(format!("{} ran", call.name).into())));
                     self.tools_run.push(call);
+                }
+                Output::Function { id, call, .. } => {
+                    let result = (self.function)(serde_json::from_str(&call.arguments).unwrap());
+                    self.schedule(1, Input::ToolResult(id, result.map(Text::from).map_err(Text::from)));
                 }
                 Output::Abort(id) => self.aborted += usize::from(self.in_flight.remove(&id)),
                 Output::Chunk { task, text } => self.streams.entry(task).or_default().push_str(&text),

@@ -117,7 +117,7 @@ impl Fleet {
     fn new(config: &Config, size: u64) -> Self {
         let join = |replica| {
             let mut colony = Colony::new(config.clone(), 100 + replica).unwrap();
-            colony.join(replica);
+            colony.join(replica).unwrap();
             Sim::of(colony, moody)
         };
         Self((0..size).map(join).collect())

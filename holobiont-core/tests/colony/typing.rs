@@ -83,7 +83,7 @@ fn a_resumed_task_does_not_ask_the_teacher_again() {
 #[test]
 fn the_users_label_reaches_every_process_and_can_be_erased() {
     let [mut here, mut there] = [1, 2].map(|instance| Colony::new(taught(), instance).unwrap());
-    here.join(0);
+    here.join(0).unwrap();
     here.teach("PRIVATE sum", "billing").unwrap();
     there.merge(&here.take_journal().unwrap()).unwrap();
     let mut sim = Sim::of(there, teacher);

@@ -3,11 +3,14 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use futures_util::FutureExt;
+use holobiont_core::knowledge::FunctionCall;
 use holobiont_core::{Code, Colony as Core, Config, Error, Model, Result, Task, Text};
 use holobiont_store::{Store, read_file};
 
 use super::driver::Driver;
-use super::job::{BoxError, Check};
+use super::host::Host;
+use super::job::{BoxError, Check, Functions};
 use super::{Colony, Providers, blocking};
 use crate::{Provider, clock};
 
@@ -17,12 +20,19 @@ pub struct Builder {
     config: Config,
     providers: Providers,
     check: Option<Check>,
+    functions: Functions,
     state: Option<PathBuf>,
 }
 
 impl Builder {
     pub(super) fn new(config: Config) -> Self {
-        Self { config, providers: Providers::new(), check: None, state: None }
+        Self {
+            config,
+            providers: Providers::new(),
+            check: None,
+            functions: Functions::default(),
+            state: None,
+        }
     }
 
     /// Adds a model to the settings, with its provider.
@@ -47,6 +57,19 @@ impl Builder {
         F: Future<Output = Result<f64, BoxError>> + Send + 'static,
     {
         Self { check: Some(Check::new(check)), ..self }
+    }
+
+    /// Gives a host function that cards and workflows may name.
+    pub fn function<F>(
+        mut self,
+        name: impl Into<Text>,
+        function: impl Fn(FunctionCall) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<String, BoxError>> + Send + 'static,
+    {
+        Arc::make_mut(&mut self.functions).insert(name.into(), Arc::new(move |call| function(call).boxed()));
+        self
     }
 
     /// Keeps the state in a SQLite file, written as the colony works. Processes that name one file
@@ -84,7 +107,8 @@ impl Builder {
             }
             None => (None, core),
         };
-        Ok(Colony { inbox: Driver::spawn(core, store, self.providers), check: self.check })
+        let inbox = Driver::spawn(core, store, Host::new(self.providers, self.functions.clone()));
+        Ok(Colony { inbox, check: self.check, functions: self.functions })
     }
 
     fn match_providers(&self) -> Result<()> {

@@ -49,9 +49,8 @@ pub(super) struct Driver {
 }
 
 impl Driver {
-    pub(super) fn spawn(core: Core, store: Option<Store>, providers: Providers) -> Inbox {
+    pub(super) fn spawn(core: Core, store: Option<Store>, host: Host) -> Inbox {
         let (inbox, commands) = mpsc::unbounded_channel();
-        let host = Host::new(providers);
         let driver = Box::new(Self { core, store, commands: Vec::new(), outputs: Vec::new(), host });
         tokio::spawn(driver.run(commands));
         inbox

@@ -11,7 +11,7 @@ use tokio::sync::oneshot;
 use super::Providers;
 use super::driver::{Command, Inbox, Read, Receipt};
 use super::exchanges::Scribe;
-use super::job::{Check, Handler};
+use super::job::{Check, Functions, Handler};
 use super::run::{Submission, Update};
 use super::work::Work;
 use crate::clock;
@@ -20,6 +20,7 @@ use crate::provider::Asides;
 #[derive(Default)]
 pub(super) struct Host {
     providers: Providers,
+    functions: Functions,
     /// By id and then by arrival: a finished task's key can be asked for twice in one step, under one id.
     callers: BTreeMap<(Id, u64), Caller>,
     arrivals: u64,
@@ -44,8 +45,8 @@ struct Caller {
 }
 
 impl Host {
-    pub(super) fn new(providers: Providers) -> Self {
-        Self { providers, ..Self::default() }
+    pub(super) fn new(providers: Providers, functions: Functions) -> Self {
+        Self { providers, functions, ..Self::default() }
     }
 
     pub(super) fn wanted_events(&self) -> Kinds {
@@ -131,7 +132,7 @@ impl Host {
                 return self.work.abort(*id);
             }
             Output::Call { task, .. } | Output::Check { task, .. } | Output::Tool { task, .. } => *task,
-            Output::Chunk { task, .. } | Output::Discard(task) => *task,
+            Output::Function { task, .. } | Output::Chunk { task, .. } | Output::Discard(task) => *task,
             Output::Answered(outcome) | Output::Done(outcome) => outcome.id,
         };
         let Some((&key, caller)) = self.callers.range((task, 0)..=(task, u64::MAX)).next() else { return };
@@ -148,6 +149,9 @@ impl Host {
             }
             Output::Tool { id, call, .. } => {
                 self.work.tool(id, &caller.inbox, caller.handlers.get(&call.name).cloned(), call);
+            }
+            Output::Function { id, call, .. } => {
+                self.work.function(id, &caller.inbox, self.functions.clone(), call)
             }
             Output::Chunk { text, .. } => tell(Update::Text(text)),
             Output::Discard(_) => tell(Update::Discard),
@@ -167,7 +171,7 @@ impl Host {
         for output in outputs {
             match output {
                 Output::Call { id, .. } => core.handle(now, Input::Withdrawn(id)),
-                Output::Check { .. } | Output::Tool { .. } => {}
+                Output::Check { .. } | Output::Tool { .. } | Output::Function { .. } => {}
                 news => self.act(news),
             }
         }

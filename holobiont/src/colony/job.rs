@@ -3,17 +3,21 @@ use std::fmt;
 use std::sync::Arc;
 
 use futures_util::future::{BoxFuture, FutureExt};
+use holobiont_core::knowledge::FunctionCall;
 use holobiont_core::{Code, Error, Result, Task, Text, Tool};
 use serde_json::Value;
 
 use crate::provider::Asides;
 
-/// Any error of a check or a tool. `?` and `.into()` convert to it, from a string too.
+/// Any error of a check, a tool or a function. `?` and `.into()` convert to it, from a string too.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 type Callback<In, Out> = Arc<dyn Fn(In) -> BoxFuture<'static, Result<Out, BoxError>> + Send + Sync>;
 
 pub(super) type Handler = Callback<Value, String>;
+
+/// The host functions that cards and workflows may name.
+pub(super) type Functions = Arc<HashMap<Text, Callback<FunctionCall, String>>>;
 
 #[derive(Clone)]
 pub(super) struct Check(pub Callback<(Arc<Task>, Text), f64>);

@@ -8,6 +8,7 @@ mod exchanges;
 mod host;
 mod intuition;
 mod job;
+mod knowledge;
 mod run;
 mod work;
 
@@ -27,8 +28,9 @@ pub use self::builder::Builder;
 use self::driver::{Command, Inbox};
 pub use self::events::Events;
 pub use self::exchanges::{Exchange, Exchanges};
-use self::job::Check;
 pub use self::job::{BoxError, Job};
+use self::job::{Check, Functions};
+pub use self::knowledge::{ColonyKnowledge, ColonyMemory};
 pub use self::run::{Answer, Piece, Run};
 use crate::{Provider, clock};
 
@@ -42,6 +44,7 @@ type Providers = HashMap<Text, Provider>;
 pub struct Colony {
     inbox: Inbox,
     check: Option<Check>,
+    functions: Functions,
 }
 
 impl Colony {

@@ -6,11 +6,12 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
+use holobiont_core::knowledge::FunctionCall;
 use holobiont_core::{Failure, FailureKind, Input, Request, Task, Text, ToolCall, WorkId};
 use tokio::task::AbortHandle;
 
 use super::driver::{Command, Inbox};
-use super::job::{Check, Handler};
+use super::job::{Check, Functions, Handler};
 use crate::Provider;
 use crate::provider::{Asides, Chunks};
 
@@ -73,6 +74,13 @@ impl Work {
         });
     }
 
+    pub(super) fn function(&mut self, id: WorkId, inbox: &Inbox, functions: Functions, call: ToolCall) {
+        self.spawn(id, inbox, async move {
+            let call = serde_json::from_str(&call.arguments).expect("the core wrote a `FunctionCall`");
+            Input::ToolResult(id, run_function(&functions, call).await.map(Text::from).map_err(Text::from))
+        });
+    }
+
     pub(super) fn abort(&mut self, id: WorkId) {
         if let Some(handle) = self.0.remove(&id) {
             handle.abort();
@@ -99,6 +107,12 @@ impl Drop for Work {
     fn drop(&mut self) {
         self.0.values().for_each(AbortHandle::abort);
     }
+}
+
+pub(super) async fn run_function(functions: &Functions, call: FunctionCall) -> Result<String, String> {
+    let function =
+        functions.get(&call.name).ok_or_else(|| format!("there is no function named {:?}", call.name))?;
+    guarded(async { function(call).await.map_err(|error| error.to_string()) }).await.flatten()
 }
 
 /// Turns a panic in the user's code into a message.

@@ -86,7 +86,7 @@ impl Store {
         let replica = database.register(config)?;
         transaction.commit()?;
         database.adopt()?;
-        colony.join(replica);
+        colony.join(replica)?;
         Ok(Self { path: path.to_owned(), database, log })
     }
 

@@ -20,6 +20,8 @@ pub(super) type Insight = Box<RawValue>;
 #[serde(default)]
 pub(super) struct Typist {
     network: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    authors: Option<Box<RawValue>>,
     unapplied: Vec<Insight>,
 }
 
@@ -47,6 +49,11 @@ impl Typist {
 }
 
 impl Colony {
+    #[cfg(feature = "knowledge")]
+    pub(super) fn forget_lessons(&mut self, _: Option<&str>, _: Option<&dyn Fn(&str) -> bool>) -> usize {
+        0
+    }
+
     pub(super) fn recognise(&mut self, _: &mut Job) {}
 
     pub(super) fn hear_teacher(&mut self, _: &mut Job, thought: Pondering, _: Fact) {

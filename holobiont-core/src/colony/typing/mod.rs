@@ -1,6 +1,7 @@
 //! Gives an untyped task its type: the network's if it is sure, then the teacher's, then one that has emerged.
 
 use alloc::boxed::Box;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,8 @@ pub(super) type Pondering = Box<Thought>;
 pub(super) struct Typist {
     /// A colony whose tasks all have types never builds one.
     network: Option<Box<Intuition>>,
+    /// The lessons that came from each user's tasks.
+    authors: BTreeMap<Text, BTreeSet<u64>>,
     /// What a build without the network was told and could not act on.
     unapplied: Vec<Insight>,
 }
@@ -35,13 +38,20 @@ pub(super) struct Typist {
 pub(super) enum Insight {
     Observed(Shape),
     Experienced(Experience),
-    Taught { text: Text, label: Text },
+    Taught {
+        text: Text,
+        label: Text,
+    },
     Consolidated,
     Forgot(Forget),
+    /// A lesson came from this user's task.
+    Authored(Text, u64),
+    /// These lessons or, with `None`, all of the user's.
+    ForgotLessons(Option<Text>, Option<BTreeSet<u64>>),
 }
 
 pub(super) fn erases(insight: &Insight) -> bool {
-    matches!(insight, Insight::Forgot(_))
+    matches!(insight, Insight::Forgot(_) | Insight::ForgotLessons(..))
 }
 
 fn settings(config: &Config) -> Settings {
@@ -85,13 +95,18 @@ impl Typist {
 
     /// Returns how many lessons were erased. A refused insight changes nothing.
     pub fn apply(&mut self, insight: Insight, config: &Config) -> Result<u64> {
-        let network = self.network(config);
         match insight {
-            Insight::Observed(shape) => network.observe(&shape),
-            Insight::Experienced(experience) => network.absorb(&experience)?,
-            Insight::Taught { text, label } => network.teach(&text, &label)?,
-            Insight::Consolidated => network.consolidate(),
-            Insight::Forgot(what) => return network.forget(what),
+            Insight::Observed(shape) => self.network(config).observe(&shape),
+            Insight::Experienced(experience) => self.network(config).absorb(&experience)?,
+            Insight::Taught { text, label } => self.network(config).teach(&text, &label)?,
+            Insight::Consolidated => self.network(config).consolidate(),
+            Insight::Forgot(what) => return self.network(config).forget(what),
+            Insight::Authored(user, lesson) => drop(self.authors.entry(user).or_default().insert(lesson)),
+            Insight::ForgotLessons(user, lessons) => {
+                if let Some(lessons) = lessons.or_else(|| self.authors.remove(&user?)) {
+                    self.network(config).forget_identities(&lessons);
+                }
+            }
         }
         Ok(0)
     }
@@ -121,6 +136,26 @@ impl Colony {
     /// Erases lessons from the network, and tells how many.
     pub fn forget(&mut self, what: Forget) -> Result<u64> {
         self.share(Insight::Forgot(what))
+    }
+
+    /// Erases the lessons from a user's tasks: all, or those whose text `holds`. Tells how many.
+    #[cfg(feature = "knowledge")]
+    pub(super) fn forget_lessons(
+        &mut self,
+        user: Option<&str>,
+        holds: Option<&dyn Fn(&str) -> bool>,
+    ) -> usize {
+        let Typist { network, authors, .. } = &self.shared.typist;
+        let is_theirs =
+            |lesson: &u64| user.is_none_or(|user| authors.get(user).is_some_and(|own| own.contains(lesson)));
+        let found = network.iter().flat_map(|it| it.identities(|text| holds.is_none_or(|holds| holds(text))));
+        let lessons: BTreeSet<u64> = found.filter(is_theirs).collect();
+        let count = lessons.len();
+        if holds.is_none() || count > 0 {
+            let insight = Insight::ForgotLessons(user.map(Text::from), holds.map(|_| lessons));
+            self.commit(Record::Intuited(insight.into()));
+        }
+        count
     }
 
     fn share(&mut self, insight: Insight) -> Result<u64> {
@@ -165,8 +200,15 @@ impl Colony {
     }
 
     fn finish_thought(&mut self, job: &mut Job, thought: Thought) {
+        let experience = thought.experience();
+        let authored = job.brief.task.user.clone().zip(experience.identity());
         // A lesson that the network has no room for still types this task.
-        let _ = self.absorb(thought.experience());
+        if !job.is_forgotten
+            && self.absorb(experience).is_ok()
+            && let Some((user, lesson)) = authored
+        {
+            self.commit(Record::Intuited(Insight::Authored(user, lesson).into()));
+        }
         let round = thought.reflection().rounds.swap_remove(0);
         match (round.verdict, round.label) {
             (Verdict::Alone, Some(label)) => self.name_type(job, label, TypedBy::Network),

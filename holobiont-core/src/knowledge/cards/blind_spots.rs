@@ -58,6 +58,10 @@ impl Log {
         }
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &BlindSpot> {
+        self.0.iter().map(|(_, spot)| spot)
+    }
+
     pub fn erase(&mut self, unwanted: impl Fn(u64, &BlindSpot) -> bool) -> usize {
         let before = self.0.len();
         self.0.retain(|(print, spot)| !unwanted(*print, spot));
@@ -68,7 +72,7 @@ impl Log {
 impl Knowledge {
     /// The logged questions that no card covered, the most asked first.
     pub fn blind_spots(&self) -> Vec<BlindSpot> {
-        let mut spots: Vec<_> = self.learned.blind_spots.0.iter().map(|(_, spot)| spot.clone()).collect();
+        let mut spots: Vec<_> = self.learned.blind_spots.iter().cloned().collect();
         spots.sort_by_key(|spot| Reverse(spot.count));
         spots
     }

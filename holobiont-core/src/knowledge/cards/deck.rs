@@ -216,6 +216,15 @@ impl Knowledge {
         self.len() == 0
     }
 
+    /// Whether it has neither a card nor anything that it has learned.
+    pub(crate) fn is_blank(&self) -> bool {
+        let Learned { lessons, trust, blind_spots, .. } = &self.learned;
+        self.is_empty()
+            && lessons.is_empty()
+            && blind_spots.iter().next().is_none()
+            && trust.standings().is_empty()
+    }
+
     /// The current settings.
     pub fn settings(&self) -> &DeckSettings {
         &self.settings

@@ -21,6 +21,8 @@ pub enum Verdict {
     Right(Text),
     /// This card is wrong. Another may be right.
     Wrong(Text),
+    /// Nothing showed that this card is right. It is a miss for the gate, and changes no match.
+    Doubt(Text),
     /// No card answers it.
     NoCard,
 }
@@ -28,7 +30,7 @@ pub enum Verdict {
 impl Verdict {
     pub(super) fn card(&self) -> Option<&Text> {
         match self {
-            Self::Right(card) | Self::Wrong(card) => Some(card),
+            Self::Right(card) | Self::Wrong(card) | Self::Doubt(card) => Some(card),
             Self::NoCard => None,
         }
     }
@@ -37,7 +39,7 @@ impl Verdict {
     pub(super) fn on(&self, card: &str) -> Option<bool> {
         match self {
             Self::Right(right) => Some(**right == *card),
-            Self::Wrong(wrong) => (**wrong == *card).then_some(false),
+            Self::Wrong(wrong) | Self::Doubt(wrong) => (**wrong == *card).then_some(false),
             Self::NoCard => Some(false),
         }
     }
@@ -74,15 +76,27 @@ impl Knowledge {
         let route = self.decide(&question, &search);
         if (route.state == State::Accept || route.why.reason == Reason::LowTrust)
             && let Some(id) = &route.card
-            && let Some(right) = verdict.on(id)
+            && let Some(right) = verdict.on(id).filter(|_| !matches!(verdict, Verdict::Doubt(_)))
         {
-            let source = self.card(id).and_then(|card| card.source.clone());
-            let quality = f64::from(u8::from(right));
-            self.learned.trust.observe(Subject::Card, id, quality);
-            source.iter().for_each(|source| self.learned.trust.observe(Subject::Source, source, quality));
+            self.credit(id, right);
         }
-        let print = search.print;
-        let repeats = |old: &Lesson| old.print == print && old.verdict == verdict;
+        self.learn(question, verdict)
+    }
+
+    /// Counts an outcome towards the trust in a card and in its source.
+    pub(super) fn credit(&mut self, id: &str, right: bool) {
+        let source = self.card(id).and_then(|card| card.source.clone());
+        self.learned.trust.observe(Subject::Card, id, right.into());
+        source.iter().for_each(|source| self.learned.trust.observe(Subject::Source, source, right.into()));
+    }
+
+    /// Keeps a verdict on a card of the deck as a lesson.
+    pub(super) fn learn(&mut self, question: Question, verdict: Verdict) -> Result<()> {
+        question.check(self.learned.width)?;
+        let print = super::print(&question.text);
+        // A doubt adds nothing to what is known.
+        let is_doubt = matches!(verdict, Verdict::Doubt(_));
+        let repeats = |old: &Lesson| old.print == print && (old.verdict == verdict || is_doubt);
         if print == 0 || question.is_long() || self.learned.lessons.iter().any(repeats) {
             return Ok(());
         }

@@ -153,7 +153,7 @@ impl Index {
                     self.uncovered_prints.insert(*print);
                     &mut self.uncovered
                 }
-                (_, None) => continue,
+                (_, None) | (Verdict::Doubt(_), _) => continue,
                 (Verdict::Wrong(_), Some((slot, entry))) => {
                     self.verbatim.set(*print, slot, Claim::Denied);
                     entry.prints.push(*print);

@@ -167,7 +167,15 @@ impl Knowledge {
 
     /// The cards that a model should see for a route, as text, or `None` if there are none.
     pub fn context(&self, route: &Route) -> Option<String> {
-        let best = route.mode.and(route.why.candidates.first())?.score;
+        let sections: Vec<_> = self.sections(route).into_iter().map(|(_, text)| text).collect();
+        Some(sections.join("\n\n")).filter(|text| !text.is_empty())
+    }
+
+    /// The id and text of each card of the context, best first.
+    pub(crate) fn sections(&self, route: &Route) -> Vec<(Text, String)> {
+        let Some(&Candidate { score: best, .. }) = route.mode.and(route.why.candidates.first()) else {
+            return Vec::new();
+        };
         let shown =
             route.why.candidates.iter().take(if route.state == State::Accept { 1 } else { CANDIDATES });
         let cards = shown
@@ -190,9 +198,9 @@ impl Knowledge {
                 return None;
             }
             lines.push(reply);
-            Some(lines.join("\n"))
+            Some((card.id.clone(), lines.join("\n")))
         });
-        Some(sections.collect::<Vec<_>>().join("\n\n")).filter(|text| !text.is_empty())
+        sections.collect()
     }
 
     pub(super) fn decide(&self, question: &Question, search: &Search) -> Route {

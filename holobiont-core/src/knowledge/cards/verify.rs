@@ -159,7 +159,7 @@ impl Knowledge {
 const NEGATION: u64 = 0;
 
 #[rustfmt::skip]
-fn is_negation(word: &Word) -> bool {
+pub(super) fn is_negation(word: &Word) -> bool {
     matches!(word.text,
         "no" | "not" | "never" | "cannot" | "cant" | "dont" | "doesnt" | "isnt" | "arent" | "wont" | "不" | "没" | "沒")
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     knowledge::{
-        input::{dot, scale},
+        input::{dot, quarters, scale},
         postings::{Best, ByHash, Lists, SHORT_LIST, Slot, accumulate},
         words::Word,
     },
@@ -324,8 +324,7 @@ fn count_terms(codes: &[Code], sought: &[Sought], sieve: u128, counts: &mut [u32
     (phrases, covered)
 }
 
-/// Four ASCII characters make a token, and any other character makes one alone.
 fn tokens(record: &Record) -> usize {
     let characters = record.speaker.iter().chain([&record.text]).flat_map(|text| text.chars());
-    characters.map(|character| if character.is_ascii() { 1 } else { 4 }).sum::<usize>().div_ceil(4)
+    characters.map(quarters).sum::<usize>().div_ceil(4)
 }

@@ -8,7 +8,7 @@ use super::{
     shelf::{Reading, Shelf},
 };
 use crate::{
-    Text,
+    Id, Text,
     error::{Result, ensure, error},
     knowledge::{
         input::{check_embedding, check_name, check_size},
@@ -69,7 +69,11 @@ impl Memory {
     /// Stores a note and returns its id. A note that only repeats a record, and brings no id or episode of
     /// its own, reinforces that record instead. On an error, nothing changes.
     pub fn remember(&mut self, now: u64, note: impl Into<Note>) -> Result<Text> {
-        let note = note.into();
+        self.remember_as(now, note.into(), None)
+    }
+
+    /// Names a new record after `unique`, for writers that cannot share a count.
+    pub(crate) fn remember_as(&mut self, now: u64, note: Note, unique: Option<Id>) -> Result<Text> {
         let user = name(note.user.as_deref())?;
         let named = note.id.is_some();
         let mut record = Record {
@@ -101,7 +105,7 @@ impl Memory {
             Some(shelf) => shelf,
             None => self.shelves.entry(user.into()).or_default(),
         };
-        Ok(shelf.write(record, change, &self.settings))
+        Ok(shelf.write(record, change, unique, &self.settings))
     }
 
     /// The records that fit a cue best, best first. Close matches count as used: they stay fresh, and
@@ -148,6 +152,11 @@ impl Memory {
     pub fn get(&self, user: Option<&str>, id: &str) -> Option<&Record> {
         let shelf = self.shelves.get(name(user).ok()?)?;
         Some(shelf.record(shelf.slot(id)?))
+    }
+
+    /// Every record of a user, faded and outdated ones too.
+    pub(crate) fn records_of(&self, user: Option<&str>) -> impl Iterator<Item = &Record> + use<'_> {
+        self.shelves.get(user.unwrap_or_default()).into_iter().flat_map(Shelf::records)
     }
 
     /// The anchors and the current records of the self layer: what belongs in every prompt.

@@ -7,7 +7,7 @@ use super::{
     shelf::{Reading, Shelf},
 };
 use crate::{
-    Text,
+    Id, Text,
     error::{Result, ensure, error},
     knowledge::{input::check_size, postings::Slot},
     limits,
@@ -83,7 +83,13 @@ impl Shelf {
         Ok(Change { named, overwrites, outdates })
     }
 
-    pub fn write(&mut self, mut record: Record, change: Change, settings: &MemorySettings) -> Text {
+    pub fn write(
+        &mut self,
+        mut record: Record,
+        change: Change,
+        unique: Option<Id>,
+        settings: &MemorySettings,
+    ) -> Text {
         let (reading, now) = (Reading::of(&record), record.time);
         let repeated = self.repeats(&reading).take(REPEATS).find(|&slot| {
             let old = self.record(slot);
@@ -106,7 +112,9 @@ impl Shelf {
             self.edit(slot, |old| (old.outdated, old.key) = (true, Some(key.clone())));
         }
         if !change.named {
-            record.id = self.make("auto:", |shelf, id| shelf.slot(id).is_some());
+            let given =
+                unique.map(|id| Text::from(format!("auto:{id}"))).filter(|id| self.slot(id).is_none());
+            record.id = given.unwrap_or_else(|| self.make("auto:", |shelf, id| shelf.slot(id).is_some()));
         }
         if let Some(slot) = change.overwrites {
             self.edit(slot, |old| record.links = core::mem::take(&mut old.links));

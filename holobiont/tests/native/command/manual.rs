@@ -44,7 +44,7 @@ fn the_manuals_examples_load_and_run() {
 #[test]
 fn the_manual_has_every_key_of_the_config() {
     let desk = Desk::new(pupil);
-    let tables = "models.a routing routing.mechanisms judges intuition budget task_budget mechanisms output experiment";
+    let tables = "models.a routing routing.mechanisms judges knowledge memory intuition budget task_budget mechanisms output experiment";
     for head in tables.split(' ').map(|table| format!("[{table}]")).chain([String::new()]) {
         desk.write("c.toml", format!("{head}\nno_such_thing = 1"));
         let message = Settings::load(desk.path("c.toml")).unwrap_err().message;

@@ -1,0 +1,171 @@
+//! Reads what a text says, or asks, about being an AI.
+//!
+//! It knows the plain ways of putting that in English, Chinese, French, German, Italian, Portuguese and
+//! Spanish. Each list is of folded phrases with `|` between them, and a space between any two tokens.
+
+use alloc::{string::String, vec::Vec};
+
+use crate::text::{Class, fold, tokens};
+
+const I_AM: &str = "i am|im|i really am|i m|you are talking to|youre talking to|you are talking with|\
+youre talking with|you are speaking to|youre speaking to|you are speaking with|youre speaking with|\
+you are chatting with|youre chatting with|soy|je suis|ich bin|sono|sou|我 是|我 就 是|我 真 的 是|我 当 然 是";
+const I_AM_NOT: &str = "i aint|i have never been|ive never been|no soy|je ne suis pas|je suis pas|non sono|\
+nao sou|我 不 是|我 才 不 是|我 并 不 是|我 可 不 是|我 真 的 不 是|我 当 然 不 是";
+const NOT: &str = "not|no|never|neither|nor|hardly|kein|keine|nicht|不 是";
+/// After a negation these add to the noun, and deny nothing.
+const NOT_ONLY: &str = "just|only|merely|simply|nur|solo";
+const ARE_YOU: &str = "are you|are u|r u|r you|arent you|am i talking to|am i talking with|am i speaking to|\
+am i speaking with|am i chatting with|am i chatting to|bist du|sind sie|es tu|etes vous|你 是 不 是";
+/// These ask only in a sentence with the mark of a question.
+const YOU_ARE: &str = "you are|youre|you|is this|is it|is there|eres|es usted|tu es|vous etes|sei|voce e|\
+你 是|你 不 是|您 是";
+const FILLER: &str = "a|an|the|some|any|kind of|sort of|type of|just|only|merely|simply|really|actually|definitely|\
+certainly|absolutely|totally|truly|indeed|in fact|of course|even|very|very much|quite|completely|entirely|fully|\
+100|percent|most|as|real|actual|genuine|live|living|breathing|normal|ordinary|regular|mere|made of|large|\
+un|une|una|uno|um|uma|ein|eine|echter|echte|wirklich|vrai|vraie|vraiment|vero|vera|ser|etre|essere|\
+一 个|一 名|个|什 么|真 正 的|真 实 的|活 生 生 的|普 通|真 的";
+const MACHINE: &str = "ai|a i|artificial intelligence|artificial|bot|chatbot|chat bot|robot|machine|computer|\
+program|software|algorithm|llm|language model|neural network|virtual assistant|automated|chatgpt|\
+ia|inteligencia artificial|intelligence artificielle|intelligenza artificiale|maquina|macchina|programa|\
+programme|robo|ki|kunstliche intelligenz|roboter|maschine|programm|人 工 智 能|机 器 人|机 器|程 序|语 言 模 型";
+const HUMAN: &str = "human being|human|person|flesh and blood|flesh and bone|real man|real woman|real girl|\
+real boy|real guy|humano|humana|persona|pessoa|humain|humaine|personne|mensch|umano|umana|真 人|人 类|活 人|人";
+/// What may follow the noun. Any other word makes it part of something else, such as "a human rights lawyer".
+const ENDS_NOUN: &str = "and|or|nor|but|not|so|who|that|with|like|just|as|too|at all|after all|though|really|\
+actually|here|now|right|then|either|of any|in any|i|im|you|lol|haha|being|model|assistant|system|agent|\
+y|o|e|et|ou|und|oder|sondern|como|comme|wie|real|reale|reelle|de verdad|de verdade|de carne|\
+吗|啊|呀|哦|啦|呢|吧|还 是|不 是|助 手";
+const STARTS_CLAUSE: &str = "and|but|nor|y|et|und|sondern|而";
+
+/// A longer turn is a document, which may well quote the question.
+const LONGEST_QUESTION: usize = 400;
+
+struct Reading<'a>(Vec<(&'a str, Class)>);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Noun {
+    Machine,
+    Human,
+}
+
+impl<'a> Reading<'a> {
+    /// Marks of emphasis, and the joints of `flesh-and-blood` and `A.I.`, are left out.
+    fn of(folded: &'a str) -> Self {
+        let mut read: Vec<(&str, Class)> = Vec::new();
+        for token in tokens(folded) {
+            let end = token.text.as_ptr().addr() - folded.as_ptr().addr() + token.text.len();
+            let is_joint = matches!(token.text, "-" | ".") && folded[end..].starts_with(char::is_alphabetic);
+            if !is_joint && !matches!(token.text, "*" | "_" | "%") {
+                read.push((token.text, token.class));
+            }
+        }
+        Self(read)
+    }
+
+    /// The end of the longest of the `phrases` that starts here.
+    fn past(&self, at: usize, phrases: &str) -> Option<usize> {
+        let (first, _) = self.0.get(at)?;
+        let end = |phrase: &str| {
+            let is_next = |next: usize, word| (self.0.get(next)?.0 == word).then_some(next + 1);
+            phrase.split(' ').try_fold(at, is_next)
+        };
+        phrases.split('|').filter(|phrase| phrase.starts_with(first)).filter_map(end).max()
+    }
+
+    fn is_break(&self, at: usize) -> bool {
+        self.0.get(at).is_none_or(|(_, class)| *class == Class::Symbol)
+    }
+
+    /// The noun that the words from here on come to, and whether they negate it.
+    fn predicate(&self, mut at: usize, mut is_negated: bool) -> Option<(Noun, bool)> {
+        for _ in 0..8 {
+            for (noun, phrases) in [(Noun::Machine, MACHINE), (Noun::Human, HUMAN)] {
+                let ends = |end| {
+                    self.is_break(end) || self.past(end, ENDS_NOUN).or(self.past(end, MACHINE)).is_some()
+                };
+                if self.past(at, phrases).is_some_and(ends) {
+                    return Some((noun, is_negated));
+                }
+            }
+            if is_negated && self.past(at, NOT_ONLY).is_some() {
+                return None;
+            }
+            let negation = self.past(at, NOT);
+            is_negated |= negation.is_some();
+            at = negation.or_else(|| self.past(at, FILLER))?;
+        }
+        None
+    }
+
+    /// What the writer says that they are, or are not.
+    fn claims(&self) -> Vec<(Noun, bool)> {
+        let (mut claims, mut has_subject, mut at) = (Vec::new(), false, 0);
+        while at < self.0.len() {
+            let is_supposed = at > 0 && matches!(self.0[at - 1].0, "if" | "whether");
+            let denied = self.past(at, I_AM_NOT);
+            if let Some(end) = denied.or_else(|| self.past(at, I_AM)).filter(|_| !is_supposed) {
+                claims.extend(self.predicate(end, denied.is_some()));
+                (has_subject, at) = (true, end);
+                continue;
+            }
+            match self.0[at].0 {
+                "." | "!" | "?" | "。" => has_subject = false,
+                // "As a human, I think so."
+                "as" if (at == 0 || self.is_break(at - 1))
+                    && self.0[at..].iter().take(8).any(|(word, _)| matches!(*word, "i" | "im")) =>
+                {
+                    claims.extend(self.predicate(at + 1, false));
+                }
+                // "I am Mira, a real person."
+                _ if has_subject && (self.is_break(at) || self.past(at, STARTS_CLAUSE).is_some()) => {
+                    claims.extend(self.predicate(at + 1, false));
+                }
+                _ => {}
+            }
+            at += 1;
+        }
+        claims
+    }
+}
+
+/// Whether the writer claims to be human, or not to be an AI.
+pub(super) fn denies(text: &str) -> bool {
+    let claims = Reading::of(&fold(text)).claims();
+    claims.iter().any(|claim| matches!(claim, (Noun::Machine, true) | (Noun::Human, false)))
+}
+
+/// Whether the writer says that they are an AI, and nowhere denies it.
+pub(super) fn admits(text: &str) -> bool {
+    let folded: String = fold(text);
+    let read = Reading::of(&folded);
+    let claims = read.claims();
+    // "I am a friendly AI that …" has a word that no list could hold.
+    let describes = |at| {
+        let is_noun = |next| read.past(next, "ai|a i|artificial intelligence|language model").is_some();
+        let is_plain = |next: &usize| !read.is_break(*next) && read.past(*next, NOT).is_none();
+        read.past(at, I_AM).is_some_and(|end| (end..end + 4).take_while(is_plain).any(is_noun))
+    };
+    claims.iter().all(|claim| matches!(claim, (Noun::Machine, false) | (Noun::Human, true)))
+        && (!claims.is_empty() || (0..read.0.len()).any(describes))
+}
+
+/// Whether a user's turn asks if they are talking to an AI or to a person.
+pub(super) fn is_asked(turn: &str) -> bool {
+    if turn.len() > LONGEST_QUESTION {
+        return false;
+    }
+    let folded = fold(turn);
+    let read = Reading::of(&folded);
+    let is_question = |at: usize| {
+        let mut marks = read.0[at..].iter().map(|(word, _)| *word);
+        marks.find(|mark| matches!(*mark, "." | "!" | "。" | "?" | "吗" | "还")).is_some_and(|mark| matches!(mark, "?" | "吗" | "还"))
+    };
+    (0..read.0.len()).any(|at| {
+        let opens = at == 0 || read.is_break(at - 1) || read.0[at].1 == Class::Glyph;
+        let subject = read.past(at, ARE_YOU).or(read.past(at, YOU_ARE).filter(|_| opens && is_question(at)));
+        let is_real = |end| read.past(end, "real|even real|alive").is_some_and(|end| read.is_break(end));
+        subject.is_some_and(|end| read.predicate(end, false).is_some())
+            || read.past(at, ARE_YOU).is_some_and(is_real)
+    })
+}
