@@ -23,7 +23,7 @@ GIVEN = [*KEYWORDS, "Judges", "Task", "Arm", "Recorded", "ChoiceOptions", "Failu
 GIVEN += ["IntuitionSettings", "Card", "DeckSettings", "MemorySettings", "Subject"]
 RETURNED = ["Outcome", "Choice", "Status", "Report", "Fossil", "Reflection", "IntuitionStatus"]
 RETURNED += ["RouteExplanation", "Anchoring", "DeckReport", "Trust", "BlindSpot", "Recalled", "MemoryRecord"]
-RETURNED += ["GrowthScan", "Proposal"]
+RETURNED += ["GrowthScan", "Proposal", "FunctionCall"]
 
 IMPORTS = (
     "from typing import TYPE_CHECKING, TypedDict\nif TYPE_CHECKING:\n from typing_extensions import Required"

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use holobiont_core::Text;
-use holobiont_core::knowledge::{self, Card, DeckSettings, Gap, Question, Route, Subject, Verdict};
+use holobiont_core::knowledge::{
+    self, Card, DeckEdit, DeckSettings, Edited, FunctionResult, Gap, Question, Route, Subject, Verdict,
+};
 use serde::Deserialize;
 
 use crate::guard::Guard;
@@ -16,7 +18,6 @@ use crate::{Code, Result, to_json};
 pub struct Knowledge {
     deck: Guard<knowledge::Knowledge>,
     /// The folders of the skills that were read, whose other files go with them when they are written.
-    #[cfg_attr(not(feature = "store"), expect(dead_code, reason = "there are no files without `store`"))]
     bundles: BTreeMap<Text, PathBuf>,
 }
 
@@ -25,6 +26,8 @@ pub struct Knowledge {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum KnowledgeCommand {
+    /// Gives the `Route` of a question, and logs it if it is a blind spot.
+    Route(Question),
     /// Gives every `Card`.
     Cards,
     /// Gives the number of cards.
@@ -49,8 +52,12 @@ pub enum KnowledgeCommand {
     Feedback(Question, Verdict),
     /// Gives the `Anchoring` in the cards of a model's answer to a question.
     Verify(Question, String),
-    /// Runs the cards' tests, and gives a `DeckReport`.
+    /// Runs the cards' tests but not their functions, and gives a `DeckReport`.
     Check,
+    /// Gives the `FunctionCall`s that test the cards' functions.
+    FunctionTests,
+    /// As `check`, with the results of those calls.
+    CheckGiven(Vec<FunctionResult>),
     /// Makes the cards those in these files and folders. Gives notes on what was left out.
     #[cfg(feature = "store")]
     Read(Vec<PathBuf>),
@@ -87,6 +94,107 @@ pub enum KnowledgeCommand {
     ForgetUser(Text),
 }
 
+/// A deck that stands alone, or a colony's, where every change must go through the journal.
+pub(crate) trait Deck {
+    fn read(&mut self) -> &knowledge::Knowledge;
+    fn edit(&mut self, edit: DeckEdit) -> Result<Edited>;
+    fn route(&mut self, question: Question) -> Result<Route>;
+}
+
+impl Deck for knowledge::Knowledge {
+    fn read(&mut self) -> &Self {
+        self
+    }
+
+    fn edit(&mut self, edit: DeckEdit) -> Result<Edited> {
+        self.edit(edit)
+    }
+
+    fn route(&mut self, question: Question) -> Result<Route> {
+        self.route(question)
+    }
+}
+
+impl Deck for holobiont_core::Colony {
+    fn read(&mut self) -> &knowledge::Knowledge {
+        self.knowledge()
+    }
+
+    fn edit(&mut self, edit: DeckEdit) -> Result<Edited> {
+        self.edit_knowledge(edit)
+    }
+
+    fn route(&mut self, question: Question) -> Result<Route> {
+        self.route(question)
+    }
+}
+
+impl KnowledgeCommand {
+    /// `bundles` are the folders of the skills that were read.
+    #[cfg_attr(
+        not(feature = "store"),
+        expect(unused_variables, reason = "there are no files without `store`")
+    )]
+    pub(crate) fn run(self, deck: &mut dyn Deck, bundles: &mut BTreeMap<Text, PathBuf>) -> Result<String> {
+        Ok(match self {
+            Self::Route(question) => to_json(&deck.route(question)?),
+            Self::Cards => to_json(&deck.read().cards().collect::<Vec<_>>()),
+            Self::Count => to_json(&deck.read().len()),
+            Self::Card(id) => to_json(&deck.read().card(&id)),
+            Self::Settings => to_json(deck.read().settings()),
+            Self::Explain(question) => to_json(&deck.read().explain(&question)?),
+            Self::Context(question) => {
+                let deck = deck.read();
+                to_json(&deck.context(&deck.peek(&question)?))
+            }
+            Self::Verify(question, answer) => to_json(&deck.read().verify(&question, &answer)?),
+            Self::Check => to_json(&deck.read().check()),
+            Self::FunctionTests => to_json(&deck.read().function_tests()),
+            Self::CheckGiven(results) => to_json(&deck.read().check_given(&results)),
+            Self::Calibration(embedded) => to_json(&deck.read().calibration(embedded)),
+            Self::Trust(subject, name) => to_json(&deck.read().trust(subject, &name)),
+            Self::Standings => to_json(&deck.read().standings()),
+            Self::BlindSpots => to_json(&deck.read().blind_spots()),
+            Self::Scan(times) => to_json(&deck.read().scan(times)),
+            Self::Proposals => to_json(&deck.read().growth().proposals()),
+            #[cfg(feature = "store")]
+            Self::Read(paths) => {
+                let files = holobiont_files::CardFiles::read(paths)?;
+                files.edits(deck.read()).into_iter().try_for_each(|edit| deck.edit(edit).map(drop))?;
+                *bundles = files.bundles;
+                to_json(&files.notes)
+            }
+            #[cfg(feature = "store")]
+            Self::Write(path) => {
+                let deck = deck.read();
+                let (cards, synonyms) = (deck.cards().cloned().collect(), deck.settings().synonyms.clone());
+                let files = holobiont_files::CardFiles {
+                    cards,
+                    synonyms,
+                    bundles: bundles.clone(),
+                    ..Default::default()
+                };
+                to_json(&files.write(&path)?)
+            }
+            Self::Propose(gap, reply, keep) => to_json(&deck.edit(DeckEdit::Propose(gap, reply, keep))?),
+            Self::Approve(number, answer) => to_json(&deck.edit(DeckEdit::Approve(number, answer))?),
+            Self::Reject(number) => to_json(&deck.edit(DeckEdit::Reject(number))?),
+            Self::RollBack(number) => to_json(&deck.edit(DeckEdit::RollBack(number))?),
+            Self::Add(card) => to_json(&deck.edit(DeckEdit::Add(card))?),
+            Self::Remove(id) => to_json(&deck.edit(DeckEdit::Remove(id))?),
+            Self::SetCards(cards) => to_json(&deck.edit(DeckEdit::SetCards(cards))?),
+            Self::Configure(settings) => to_json(&deck.edit(DeckEdit::Configure(settings))?),
+            Self::Feedback(question, verdict) => to_json(&deck.edit(DeckEdit::Feedback(question, verdict))?),
+            Self::Calibrate => to_json(&deck.edit(DeckEdit::Calibrate)?),
+            Self::Observe(subject, name, quality) => {
+                to_json(&deck.edit(DeckEdit::Observe(subject, name, quality))?)
+            }
+            Self::DismissBlindSpot(question) => to_json(&deck.edit(DeckEdit::DismissBlindSpot(question))?),
+            Self::ForgetUser(user) => to_json(&deck.edit(DeckEdit::ForgetUser(user))?),
+        })
+    }
+}
+
 impl Knowledge {
     fn of(deck: Guard<knowledge::Knowledge>) -> Self {
         Self { deck, bundles: BTreeMap::new() }
@@ -116,54 +224,8 @@ impl Knowledge {
 
     /// Runs a [`KnowledgeCommand`], given as JSON, and returns its result as JSON.
     pub fn command(&mut self, command: &str) -> Result<String> {
-        use KnowledgeCommand as Command;
         self.deck.with(|deck| {
-            Ok(match from_json(command, Code::InvalidValue)? {
-                Command::Cards => to_json(&deck.cards().collect::<Vec<_>>()),
-                Command::Count => to_json(&deck.len()),
-                Command::Card(id) => to_json(&deck.card(&id)),
-                Command::Add(card) => to_json(&deck.add(*card)?),
-                Command::Remove(id) => to_json(&deck.remove(&id)),
-                Command::SetCards(cards) => to_json(&deck.set_cards(cards)?),
-                Command::Settings => to_json(deck.settings()),
-                Command::Configure(settings) => to_json(&deck.configure(settings)?),
-                Command::Explain(question) => to_json(&deck.explain(&question)?),
-                Command::Context(question) => to_json(&deck.context(&deck.peek(&question)?)),
-                Command::Feedback(question, verdict) => to_json(&deck.feedback(question, verdict)?),
-                Command::Verify(question, answer) => to_json(&deck.verify(&question, &answer)?),
-                Command::Check => to_json(&deck.check()),
-                #[cfg(feature = "store")]
-                Command::Read(paths) => {
-                    let files = holobiont_files::CardFiles::read(paths)?;
-                    files.fill(deck)?;
-                    self.bundles = files.bundles;
-                    to_json(&files.notes)
-                }
-                #[cfg(feature = "store")]
-                Command::Write(path) => {
-                    let (cards, synonyms) =
-                        (deck.cards().cloned().collect(), deck.settings().synonyms.clone());
-                    let bundles = self.bundles.clone();
-                    to_json(
-                        &holobiont_files::CardFiles { cards, synonyms, bundles, ..Default::default() }
-                            .write(&path)?,
-                    )
-                }
-                Command::Scan(times) => to_json(&deck.scan(times)),
-                Command::Propose(gap, reply, keep) => to_json(&deck.propose(&gap, &reply, keep)?),
-                Command::Proposals => to_json(&deck.growth().proposals()),
-                Command::Approve(number, answer) => to_json(&deck.approve(number, answer.as_deref())?),
-                Command::Reject(number) => to_json(&deck.reject(number)?),
-                Command::RollBack(number) => to_json(&deck.roll_back(number)?),
-                Command::Calibrate => to_json(&deck.calibrate()),
-                Command::Calibration(embedded) => to_json(&deck.calibration(embedded)),
-                Command::Observe(subject, name, quality) => to_json(&deck.observe(subject, &name, quality)?),
-                Command::Trust(subject, name) => to_json(&deck.trust(subject, &name)),
-                Command::Standings => to_json(&deck.standings()),
-                Command::BlindSpots => to_json(&deck.blind_spots()),
-                Command::DismissBlindSpot(question) => to_json(&deck.dismiss_blind_spot(&question)),
-                Command::ForgetUser(user) => to_json(&deck.forget_user(&user)),
-            })
+            from_json::<KnowledgeCommand>(command, Code::InvalidValue)?.run(deck, &mut self.bundles)
         })
     }
 

@@ -1,7 +1,9 @@
 //! The memory's handle.
 
 use holobiont_core::Text;
-use holobiont_core::knowledge::{self, Cue, Filter, Layer, MemorySettings, Note, Recalled};
+use holobiont_core::knowledge::{
+    self, Cue, Edited, Filter, Layer, MemoryEdit, MemorySettings, Note, Recalled,
+};
 use serde::Deserialize;
 
 use crate::guard::Guard;
@@ -17,6 +19,10 @@ pub struct Memory(Guard<knowledge::Memory>);
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum MemoryCommand {
+    /// Keeps a note. Gives its id.
+    Remember(Box<Note>),
+    /// Gives what is `Recalled`, best first.
+    Recall(Box<Cue>),
     /// Gives the number of records.
     Count,
     /// Gives the `MemorySettings`.
@@ -41,6 +47,66 @@ pub enum MemoryCommand {
     ForgetUser(Option<Text>),
     /// Erases what has faded. Gives the number of records.
     Sweep,
+}
+
+/// A memory that stands alone, or one of a colony's, where every change must go through the journal.
+pub(crate) trait Records {
+    fn read(&mut self) -> Result<&knowledge::Memory>;
+    fn edit(&mut self, now: u64, edit: MemoryEdit) -> Result<Edited>;
+    fn recall(&mut self, now: u64, cue: Cue) -> Result<Vec<Recalled>>;
+}
+
+impl Records for knowledge::Memory {
+    fn read(&mut self) -> Result<&Self> {
+        Ok(self)
+    }
+
+    fn edit(&mut self, now: u64, edit: MemoryEdit) -> Result<Edited> {
+        self.edit(now, edit)
+    }
+
+    fn recall(&mut self, now: u64, cue: Cue) -> Result<Vec<Recalled>> {
+        self.recall(now, cue)
+    }
+}
+
+/// With the persona whose memory is meant.
+impl Records for (&mut holobiont_core::Colony, Option<&str>) {
+    fn read(&mut self) -> Result<&knowledge::Memory> {
+        self.0.memory(self.1)
+    }
+
+    fn edit(&mut self, now: u64, edit: MemoryEdit) -> Result<Edited> {
+        self.0.edit_memory(now, self.1, edit)
+    }
+
+    fn recall(&mut self, now: u64, cue: Cue) -> Result<Vec<Recalled>> {
+        self.0.recall_memory(now, self.1, &cue)
+    }
+}
+
+impl MemoryCommand {
+    pub(crate) fn run(self, memory: &mut dyn Records, now: u64) -> Result<String> {
+        let edit = match self {
+            Self::Recall(cue) => return Ok(to_json(&memory.recall(now, *cue)?)),
+            Self::Count => return Ok(to_json(&memory.read()?.len())),
+            Self::Settings => return Ok(to_json(memory.read()?.settings())),
+            Self::Get(user, id) => return Ok(to_json(&memory.read()?.get(user.as_deref(), &id))),
+            Self::Standing(user) => return Ok(to_json(&memory.read()?.standing(user.as_deref())?)),
+            Self::Timeline(user, filter) => {
+                return Ok(to_json(&memory.read()?.timeline(now, user.as_deref(), &filter)?));
+            }
+            Self::Remember(note) => MemoryEdit::Remember(note),
+            Self::Configure(settings) => MemoryEdit::Configure(settings),
+            Self::Link(user, from, relation, to) => MemoryEdit::Link { user, from, relation, to },
+            Self::SetLayer(user, id, layer) => MemoryEdit::SetLayer { user, id, layer },
+            Self::Forget(user, id) => MemoryEdit::Forget { user, id },
+            Self::ForgetEpisode(user, episode) => MemoryEdit::ForgetEpisode { user, episode },
+            Self::ForgetUser(user) => MemoryEdit::ForgetUser(user),
+            Self::Sweep => MemoryEdit::Sweep,
+        };
+        Ok(to_json(&memory.edit(now, edit)?))
+    }
 }
 
 impl Memory {
@@ -76,31 +142,7 @@ impl Memory {
 
     /// Runs a [`MemoryCommand`], given as JSON, and returns its result as JSON.
     pub fn command(&mut self, now: u64, command: &str) -> Result<String> {
-        use MemoryCommand as Command;
-        self.0.with(|memory| {
-            Ok(match from_json(command, Code::InvalidValue)? {
-                Command::Count => to_json(&memory.len()),
-                Command::Settings => to_json(memory.settings()),
-                Command::Configure(settings) => to_json(&memory.configure(settings)?),
-                Command::Get(user, id) => to_json(&memory.get(user.as_deref(), &id)),
-                Command::Standing(user) => to_json(&memory.standing(user.as_deref())?),
-                Command::Timeline(user, filter) => {
-                    to_json(&memory.timeline(now, user.as_deref(), &filter)?)
-                }
-                Command::Link(user, from, relation, to) => {
-                    to_json(&memory.link(user.as_deref(), &from, &relation, &to)?)
-                }
-                Command::SetLayer(user, id, layer) => {
-                    to_json(&memory.set_layer(now, user.as_deref(), &id, layer)?)
-                }
-                Command::Forget(user, id) => to_json(&memory.forget(user.as_deref(), &id)?),
-                Command::ForgetEpisode(user, name) => {
-                    to_json(&memory.forget_episode(user.as_deref(), &name)?)
-                }
-                Command::ForgetUser(user) => to_json(&memory.forget_user(user.as_deref())?),
-                Command::Sweep => to_json(&memory.sweep(now)),
-            })
-        })
+        self.0.with(|memory| from_json::<MemoryCommand>(command, Code::InvalidValue)?.run(memory, now))
     }
 
     /// Every record.

@@ -17,7 +17,16 @@ use crate::{IntuitionCommand, KnowledgeCommand, MemoryCommand};
 type GivenToStages =
     (IntuitionCommand, intuition::Answer, KnowledgeCommand, MemoryCommand, knowledge::Note, knowledge::Cue);
 type FromIntuition = (Guess, Reflection, intuition::Status);
-type FromKnowledge = (Explanation, Anchoring, DeckReport, Trust, BlindSpot, Recalled, knowledge::Record);
+type FromKnowledge = (
+    Explanation,
+    Anchoring,
+    DeckReport,
+    Trust,
+    BlindSpot,
+    Recalled,
+    knowledge::Record,
+    knowledge::FunctionCall,
+);
 type FromGrowth = (knowledge::Scan, knowledge::Proposal);
 type Given = (Config, Task, Reply, FailureReport, ChoiceOptions, ColonyCommand, RouterCommand, Command);
 type Returned = (Outcome, Request, Choice, Status, Report, Trails, Fossil, Event, Evaluation);

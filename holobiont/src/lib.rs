@@ -15,10 +15,10 @@ pub use colony::{
 /// The state machine behind this crate, which makes every decision and does no I/O.
 pub use holobiont_core as core;
 pub use holobiont_core::{
-    AccountStatus, Budget, CallRecord, Code, Config, Consulting, Error, Extras, Failure, FailureKind, Fossil, Id,
-    Json, Judges, Mechanisms, Message, Mode, Model, ModelStatus, Native, Outcome, Period, Phase, Recalling, Reply,
-    Request, Result, Scorer, Speaker, Species, Spend, Stage, StageKind, Status, Stop, StopIf, Task,
-    TaskBudget, Text, Tool, ToolCall, Usage, competition, intuition, knowledge, limits, trace,
+    AccountStatus, Budget, CallRecord, Code, Config, Consulting, Error, Extras, Failure, FailureKind, Fossil,
+    Id, Json, Judges, Mechanisms, Message, Mode, Model, ModelStatus, Native, Outcome, Period, Phase,
+    Recalling, Reply, Request, Result, Scorer, Speaker, Species, Spend, Stage, StageKind, Status, Stop,
+    StopIf, Task, TaskBudget, Text, Tool, ToolCall, Usage, competition, intuition, knowledge, limits, trace,
 };
 /// Reads the files that people write.
 pub use holobiont_files as input;

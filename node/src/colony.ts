@@ -8,9 +8,12 @@ import { read, type Saved, withFiles, write } from "./files.js";
 import type * as core from "./generated/types.js";
 import { Job, type Watcher } from "./job.js";
 import { type Models, splitModels } from "./model.js";
+import { parts } from "./parts.js";
 import { type KeyValueStore, Remote } from "./remote.js";
+import type { ColonyKnowledge } from "./stages/knowledge.js";
+import type { ColonyMemory } from "./stages/memory.js";
 import { type AnswerStream, Pieces, type StreamOptions } from "./stream.js";
-import { type Check, encodeTask, type Mode, type Result, type RunOptions } from "./task.js";
+import { type Check, encodeTask, type Functions, type Mode, type Result, type RunOptions } from "./task.js";
 
 export interface ColonyOptions extends Omit<core.Config, "models" | "judges"> {
   models: Models;
@@ -18,6 +21,8 @@ export interface ColonyOptions extends Omit<core.Config, "models" | "judges"> {
   judges?: readonly string[] | core.Judges;
   /** Scores the answers of every task that has no check of its own. */
   check?: Check;
+  /** What cards and workflows may name. */
+  functions?: Functions;
   /** Where the state is kept and shared: a key-value store or, in Node, the path of a SQLite file. */
   state?: string | KeyValueStore;
 }
@@ -36,7 +41,10 @@ export class Colony {
 
   constructor(options: ColonyOptions) {
     expect(options, "object", "options", "invalid_config");
-    const { models, check, state, judges, ...config } = options;
+    const { models, check, functions = {}, state, judges, ...config } = options;
+    expect(functions, "object", "functions", "invalid_config");
+    for (const name in functions) expect(functions[name], "function", `functions.${name}`, "invalid_config");
+    if (config.cards ?? config.personas ?? config.knowledge ?? config.memory) parts();
     if (check != null) expect(check, "function", "check", "invalid_config");
     const [calls, settings] = splitModels(models);
     const path = typeof state === "string" ? state : undefined;
@@ -48,7 +56,7 @@ export class Colony {
     const saved = (options as { [SAVED]?: Uint8Array })[SAVED];
     const instance = newInstance();
     const handle = native((engine) => new engine.Colony(json, instance, saved, path));
-    this.#driver = new Driver(handle, instance, calls, remote);
+    this.#driver = new Driver(handle, instance, calls, { ...functions }, remote);
     this.#check = check;
   }
 
@@ -192,6 +200,45 @@ export class Colony {
       // Those that are gone stay, for a call that was ordered and has not started.
       for (const [name, call] of calls) driver.models.set(name, call);
     });
+  }
+
+  /** The cards that tasks are routed to before any model is called. It has the methods of `Knowledge`. */
+  get knowledge(): ColonyKnowledge {
+    return new (parts().Knowledge)(this.#ask.bind(this), this.#open().functions);
+  }
+
+  /** What tasks with no persona recall. It has the methods of `Memory`. */
+  get memory(): ColonyMemory {
+    return this.memoryOf(null);
+  }
+
+  /** A persona's own memory. */
+  memoryOf(persona: string | null): ColonyMemory {
+    return new (parts().Memory)(this.#ask.bind(this), persona);
+  }
+
+  /** Erases a user's records in every memory, their blind spots and lessons, and their resumable tasks. */
+  async forgetUser(user: string): Promise<number> {
+    return this.#consult(command("forget_user", user));
+  }
+
+  async personas(): Promise<core.Persona[]> {
+    return this.#consult('"personas"');
+  }
+
+  /** Adds a persona, or replaces the one of its name, which keeps its memory. */
+  async setPersona(persona: core.Persona): Promise<void> {
+    await this.#consult(command("set_persona", persona));
+  }
+
+  /** Erases a persona and its memory, and resolves to whether there was one. */
+  async removePersona(name: string): Promise<boolean> {
+    return this.#consult(command("remove_persona", name));
+  }
+
+  #consult<T>(json: string): Promise<T> {
+    parts();
+    return this.#ask(json);
   }
 
   /** Teaches the intuition, which gives untyped tasks their type, one example. */

@@ -9,7 +9,8 @@ import type { Job } from "./job.js";
 import type { ModelFunction } from "./model.js";
 import type { Remote } from "./remote.js";
 import { Signals } from "./signals.js";
-import { CheckRun, ModelCall, type Sink, ToolRun, type Work } from "./work.js";
+import type { Functions } from "./task.js";
+import { CheckRun, FunctionRun, ModelCall, type Sink, ToolRun, type Work } from "./work.js";
 
 const NOW = Promise.resolve();
 
@@ -40,6 +41,7 @@ export class Driver implements Reader, Sink {
     readonly handle: ColonyHandle,
     instance: number,
     readonly models: Map<string, ModelFunction>,
+    readonly functions: Functions,
     private readonly remote: Remote | undefined,
   ) {
     this.#frames = new Frames(instance);
@@ -250,6 +252,11 @@ export class Driver implements Reader, Sink {
   tool(task: number, work: number, call: core.ToolCall): void {
     const job = this.#submitted.get(task);
     if (job) this.#assign(new ToolRun(work, job, this, call));
+  }
+
+  function(task: number, work: number, call: core.FunctionCall): void {
+    const job = this.#submitted.get(task);
+    if (job) this.#assign(new FunctionRun(work, job, this, this.functions, call));
   }
 
   abort(work: number): void {

@@ -9,6 +9,7 @@ export interface Reader {
   call(task: number, work: number, request: core.Request): void;
   check(task: number, work: number, answer: string): void;
   tool(task: number, work: number, call: core.ToolCall): void;
+  function(task: number, work: number, call: core.FunctionCall): void;
   abort(work: number): void;
   chunk(task: number, text: string): void;
   discard(task: number): void;
@@ -52,6 +53,7 @@ export class Frames {
     else if (kind === 5) reader.discard(subject);
     else if (kind === 6) reader.answered(subject, this.#outcome(subject));
     else if (kind === 7) reader.done(subject, this.#outcome(subject));
+    else if (kind === 9) reader.function(subject, this.#count(), this.#json());
     else reader.event(decode(this.#text()));
   }
 
@@ -92,6 +94,7 @@ export class Frames {
       latencyMs: this.#count(),
       callLog: this.#list(this.#callRecord),
       why: this.#why(),
+      knowledge: this.#flag() ? this.#json() : null,
     };
   }
 

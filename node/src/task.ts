@@ -19,6 +19,17 @@ export interface Tool<Arguments = unknown> {
   execute(args: Arguments, context: Context): unknown;
 }
 
+/** What a card or a workflow may name. It gives text, anything else as JSON, or nothing to leave the task to a model. */
+export type HostFunction = (call: core.FunctionCall, context: Context) => unknown;
+export type Functions = Readonly<Record<string, HostFunction>>;
+
+export async function runFunction(functions: Functions, call: core.FunctionCall, context: Context): Promise<string> {
+  const run = Object.hasOwn(functions, call.name) && functions[call.name];
+  if (!run) throw new Error(`\`functions\` has none named ${JSON.stringify(call.name)}`);
+  const result = (await run(call, context)) ?? "";
+  return typeof result === "string" ? result : JSON.stringify(result);
+}
+
 /** Lets TypeScript infer a tool's arguments from its `parameters`. */
 export function tool<Arguments = Record<string, unknown>>(definition: Tool<Arguments>): Tool<Arguments> {
   return definition;

@@ -10,7 +10,7 @@ import { keysInEnvironment } from "./keys.js";
 import type { Context, ModelFunction, Reply } from "./model.js";
 import { asReply, encodeReply, isStream, readStream, usageOf } from "./reply.js";
 import { parse } from "./schema.js";
-import type { Check, Tool } from "./task.js";
+import { type Check, type Functions, runFunction, type Tool } from "./task.js";
 
 /** Where a piece of work reports. */
 export interface Sink {
@@ -20,7 +20,7 @@ export interface Sink {
   warn(model: string, message: string): void;
 }
 
-/** One call, check or tool run. */
+/** One call, check, tool run or function. */
 export abstract class Work {
   /** False once it has reported or was aborted. */
   isOpen = true;
@@ -178,6 +178,27 @@ export class ToolRun extends Work {
       const result = this.isOpen && (await tool.execute(args, this.context));
       this.report(Input.ToolResult, typeof result === "string" ? result : JSON.stringify(result ?? null));
     } catch (thrown) {
+      this.report(Input.ToolError, messageOf(thrown));
+    }
+  }
+}
+
+export class FunctionRun extends Work {
+  constructor(
+    id: number,
+    job: Job,
+    sink: Sink,
+    private readonly functions: Functions,
+    private readonly call: core.FunctionCall,
+  ) {
+    super(id, job, sink);
+  }
+
+  async start(): Promise<void> {
+    try {
+      this.report(Input.ToolResult, await runFunction(this.functions, this.call, this.context));
+    } catch (thrown) {
+      if (this.isOpen) this.job.errors.push(thrown);
       this.report(Input.ToolError, messageOf(thrown));
     }
   }

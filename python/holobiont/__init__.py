@@ -3,7 +3,8 @@
 from . import equations
 from ._colony import Colony, built_in_species
 from ._intuition import Intuition
-from ._knowledge import Knowledge, Memory
+from ._knowledge import ColonyKnowledge, Knowledge
+from ._memory import ColonyMemory, Memory
 from ._model import Model, Reply
 from ._native import VERSION as __version__
 from ._native import Choice, Guess, Recalled, Request, Route
@@ -35,6 +36,8 @@ __all__ = [
     "CapError",
     "Choice",
     "Colony",
+    "ColonyKnowledge",
+    "ColonyMemory",
     "ExpiredIdError",
     "Failure",
     "Guess",

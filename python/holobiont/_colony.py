@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from . import _native
 from ._driver import Driver
+from ._function import Function, Functions, by_name
 from ._intuition import Part, to_forget
-from ._json import command, encode
+from ._json import command, encode, rows
+from ._knowledge import ColonyKnowledge
 from ._learner import Learner, Path, read_state
+from ._memory import ColonyMemory
 from ._model import Callback, Model, is_async
 from ._run import AsyncRun, BlockingRun, Checker, Prompt, Tools
 from ._stream import AsyncStream, Stream
@@ -51,6 +54,7 @@ class Colony(Learner):
         *,
         check: Checker | None = None,
         judges: Sequence[str] | inputs.Judges = (),
+        functions: Functions = (),
         state: Path | None = None,
         **settings: Unpack[inputs.ColonySettings],
     ) -> None:
@@ -59,15 +63,17 @@ class Colony(Learner):
             models: By name. A bare callback is a model with no price.
             check: Scores an answer, as `check(task, answer)`: a quality from 0 to 1, or a bool.
             judges: The models that score an answer which has no check and no expected answer.
+            functions: What cards and workflows may name, as a dict or a list. Each is given a `FunctionCall`.
             state: A SQLite file that keeps all state as it changes, and that processes may share.
-            settings: Such as `budget`, `task_budget`, `seed`, `species`, `cost_weight` or `baseline`.
+            settings: Such as `budget`, `cards`, `personas`, `seed`, `species`, `cost_weight` or `baseline`.
         """
-        self._open(models, check, None, state, {"judges": judges, **settings})
+        self._open(models, check, functions, None, state, {"judges": judges, **settings})
 
     def _open(
         self,
         models: Models,
         check: Checker | None,
+        functions: Functions,
         saved: bytes | None,
         state: Path | None,
         settings: dict[str, Any],
@@ -78,6 +84,7 @@ class Colony(Learner):
         config = _as_config(settings) | {"models": _describe(self._models)}
         self._driver = Driver(encode(config, "invalid_config"), saved, self._state)
         self._driver.models.update(self._models)
+        self.functions.update(by_name(functions))
         self._lost: set[str] = set()
 
     @classmethod
@@ -88,10 +95,11 @@ class Colony(Learner):
         *,
         check: Checker | None = None,
         judges: Sequence[str] | inputs.Judges = (),
+        functions: Functions = (),
         **settings: Unpack[inputs.ColonySettings],
     ) -> Self:
         """The colony that `save` wrote. It keeps its budgets and goal, unless given others."""
-        return cls.from_bytes(read_state(path), models, check=check, judges=judges, **settings)
+        return cls.from_bytes(read_state(path), models, check=check, judges=judges, functions=functions, **settings)
 
     @classmethod
     def from_bytes(
@@ -101,11 +109,12 @@ class Colony(Learner):
         *,
         check: Checker | None = None,
         judges: Sequence[str] | inputs.Judges = (),
+        functions: Functions = (),
         **settings: Unpack[inputs.ColonySettings],
     ) -> Self:
         """The colony that `to_bytes` gave."""
         colony = cls.__new__(cls)
-        colony._open(models, check, saved, None, {"judges": judges, **settings})
+        colony._open(models, check, functions, saved, None, {"judges": judges, **settings})
         return colony
 
     def to_bytes(self) -> bytes:
@@ -130,7 +139,7 @@ class Colony(Learner):
             tools: Functions that the model may ask for.
             output: A pydantic model or other type, or a JSON Schema. `result.output` is the parsed answer.
             wait: If false, return once the answer is final, while judges and shadow runs go on.
-            options: Such as `type`, `expected`, `system`, `species`, `budget` or `conversation`.
+            options: Such as `type`, `expected`, `system`, `user`, `persona`, `species` or `budget`.
 
         Raises:
             InputError: The task was refused, and nothing was spent.
@@ -233,6 +242,41 @@ class Colony(Learner):
             self._lost.discard(LOST_MODELS)
 
         self._driver.ask(swap)
+
+    @property
+    def functions(self) -> dict[str, Function]:
+        """The host functions that cards and workflows may name. Change it at any time."""
+        return self._driver.functions
+
+    @property
+    def knowledge(self) -> ColonyKnowledge:
+        """The cards that tasks are routed to before any model is called. It has `Knowledge`'s methods."""
+        return ColonyKnowledge(self._driver)
+
+    @property
+    def memory(self) -> ColonyMemory:
+        """What tasks with no persona recall. It has `Memory`'s methods."""
+        return ColonyMemory(self._driver, None)
+
+    def memory_of(self, persona: str) -> ColonyMemory:
+        """A persona's own memory."""
+        return ColonyMemory(self._driver, persona)
+
+    def forget_user(self, user: str) -> int:
+        """Erases a user's records in every memory, their blind spots and lessons, and their resumable tasks."""
+        return int(self._do("forget_user", user))
+
+    def personas(self) -> list[inputs.Persona]:
+        """The personas, in order of name."""
+        return list(self._do("personas"))
+
+    def set_persona(self, persona: inputs.Persona) -> None:
+        """Adds a persona, or replaces the one of its name, which keeps its memory."""
+        self._do("set_persona", persona)
+
+    def remove_persona(self, name: str) -> bool:
+        """Erases a persona and its memory, and tells whether there was one."""
+        return bool(self._do("remove_persona", name))
 
     def status(self) -> Status:
         """What is running, what has been spent, and how each model stands."""
@@ -367,24 +411,22 @@ class Colony(Learner):
         lost = set(self._lost)
 
         def carried(callback: Any, mend: str) -> Any:
-            import pickle
-
-            try:
-                pickle.dumps(callback)
-            except (pickle.PicklingError, AttributeError, TypeError):
-                lost.add(mend)
-                return _missing
-            return callback
+            if _can_pickle(callback):
+                return callback
+            lost.add(mend)
+            return _missing
 
         models = {
             name: Model(carried(model.callback, LOST_MODELS), **model.settings)
             for name, model in self._models.items()
         }
-        return self._copy_of(models, carried(self.check, LOST_CHECK), lost)
+        # A function that is left out is told of when a task needs it.
+        functions = {name: each for name, each in self.functions.items() if _can_pickle(each)}
+        return self._copy_of(models, carried(self.check, LOST_CHECK), functions, lost)
 
-    def _copy_of(self, models: Models, check: Checker | None, lost: set[str]) -> dict[str, Any]:
+    def _copy_of(self, models: Models, check: Checker | None, functions: Functions, lost: set[str]) -> dict[str, Any]:
         saved = None if self._state else self.to_bytes()
-        return {"arguments": (models, check, saved, self._state, self._do("config")), "lost": lost}
+        return {"arguments": (models, check, functions, saved, self._state, self._do("config")), "lost": lost}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._open(*state["arguments"])
@@ -392,7 +434,7 @@ class Colony(Learner):
 
     def __deepcopy__(self, memo: object) -> Self:
         copy = type(self).__new__(type(self))
-        copy.__setstate__(self._copy_of(self._models, self.check, set(self._lost)))
+        copy.__setstate__(self._copy_of(self._models, self.check, self.functions, set(self._lost)))
         return copy
 
     def __repr__(self) -> str:
@@ -405,6 +447,16 @@ class Colony(Learner):
 
 LOST_MODELS = "`colony.set_models(...)`"
 LOST_CHECK = "`colony.check = ...`"
+
+
+def _can_pickle(callback: object) -> bool:
+    import pickle
+
+    try:
+        pickle.dumps(callback)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return False
+    return True
 
 
 def _missing(*_: object) -> Any:
@@ -430,6 +482,8 @@ def _as_config(settings: dict[str, Any]) -> dict[str, Any]:
     config = _given(settings)
     if not isinstance(config.get("judges", {}), Mapping):
         config["judges"] = {"models": config["judges"]}
+    if "cards" in config:
+        config["cards"] = rows(config["cards"])
     defaults = command(_native.command, "default_config")
     moved = {
         name: config.pop(name) for name in defaults["routing"].keys() - defaults.keys() if name in config

@@ -22,10 +22,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from . import _native, _threads
 from ._stream import DISCARD
 from ._trace import notify
-from ._work import Call, Check, ToolUse, Work
+from ._work import Call, Check, FunctionUse, ToolUse, Work
 from .errors import HolobiontError, for_code
 
 if TYPE_CHECKING:
+    from ._function import Function
     from ._loops import Launcher
     from ._model import Model
     from ._run import Run
@@ -33,8 +34,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-CALL, CHECK, TOOL, DONE, ANSWERED, CHUNK, DISCARDED, ABORT, EVENT = range(9)
-WORK = (Call, Check, ToolUse)
+CALL, CHECK, TOOL, FUNCTION, DONE, ANSWERED, CHUNK, DISCARDED, ABORT, EVENT = range(10)
+WORK = (Call, Check, ToolUse, FunctionUse)
 
 # The keeper's longest sleep, after which it notices that the colony is idle or that the clock was set.
 NAP_SECONDS = 0.25
@@ -50,6 +51,7 @@ class Driver:
         self.native = _native.Colony(config, saved, state)
         self.is_stored = state is not None
         self.models: dict[str, Model] = {}
+        self.functions: dict[str, Function] = {}
         self.warned_of: dict[str, Model] = {}
         self.listeners: tuple[Listener, ...] = ()
         self.lock = threading.RLock()
@@ -137,7 +139,7 @@ class Driver:
                         aborted.abort()
                     elif kind == EVENT:
                         notify(self.listeners, value)
-                elif kind <= TOOL:
+                elif kind <= FUNCTION:
                     work = self.works[number] = WORK[kind](run, number, value)
                     if (launcher := work.start()) and launcher not in launchers:
                         launchers.append(launcher)

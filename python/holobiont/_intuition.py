@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 from . import _native
 from ._failure import describe
 from ._json import encode
-from ._learner import Path, Saved, read_state
+from ._learner import Standalone
 from ._model import Callback, Model, Reply, is_async
 from ._run import event_loops
 from ._trace import warn
@@ -25,7 +25,7 @@ Part: TypeAlias = Literal["fast", "unfrozen", "types", "everything"]
 Embedding: TypeAlias = Sequence[float] | None
 
 
-class Intuition(_native.Intuition, Saved):
+class Intuition(_native.Intuition, Standalone):
     """Learns labels from examples, or from a teacher whom it asks less as it grows sure.
 
     A teacher is a function from a text to its label or `None`, or a `Model`. Either may be async.
@@ -46,19 +46,11 @@ class Intuition(_native.Intuition, Saved):
         return net
 
     @classmethod
-    def load(cls, path: Path, teacher: Teacher | None = None) -> Self:
-        """The network that `save` wrote."""
-        return cls.from_bytes(read_state(path), teacher)
-
-    @classmethod
     def from_bytes(cls, saved: bytes, teacher: Teacher | None = None) -> Self:
         """The network that `to_bytes` gave."""
-        net = super().__new__(cls, saved=saved)
+        net = super().from_bytes(saved)
         net.teacher = teacher
         return net
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self.from_bytes, (self.to_bytes(),)
 
     def contemplate(
         self,

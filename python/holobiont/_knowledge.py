@@ -1,54 +1,34 @@
-"""Cards that answer with no model call, and a memory of what was said."""
+"""Cards that answer with no model call, on their own or as a colony's."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, cast
 
 from . import _native
 from ._files import Files, note_all, split
-from ._json import command, encode
-from ._learner import Path, Saved, read_state
+from ._function import Function, Functions, by_name, result_of
+from ._json import encode
+from ._learner import Path, Saved, Standalone
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
     from . import records
-    from .inputs import Card, DeckSettings, Layer, MemoryFilter, MemorySettings, QuestionOptions, Subject
+    from ._driver import Driver
+    from .inputs import Card, DeckSettings, QuestionOptions, Subject
 
 
-class Knowledge(_native.Knowledge, Saved):
-    """A deck of cards. `route` finds the card for a question, and says whether it may answer alone."""
+class Deck(Saved):
+    """All that can be asked of cards, wherever they are kept."""
 
-    def __new__(cls, cards: Iterable[Card] | Files = (), **settings: Unpack[DeckSettings]) -> Self:
-        given, files = split(cards)
-        deck = super().__new__(cls, encode(given, "invalid_config"), encode(settings, "invalid_config"))
-        if files:
-            deck.set_cards(files)
-        return deck
-
-    @classmethod
-    def read(cls, *files: Path, **settings: Unpack[DeckSettings]) -> Self:
-        """The cards and synonyms in Markdown, CSV, JSON or YAML files, or in folders of those or of skills."""
-        return cls(files, **settings)
+    functions: Mapping[str, Function]
+    """The host functions that the cards name."""
 
     def write(self, path: Path) -> None:
         """Writes the cards to a new `.md`, `.csv` or `.json` file or, with no extension, a folder of skills."""
         self._do("write", os.path.expanduser(path))
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        """The deck that `save` wrote."""
-        return cls.from_bytes(read_state(path))
-
-    @classmethod
-    def from_bytes(cls, saved: bytes) -> Self:
-        """The deck that `to_bytes` gave."""
-        return super().__new__(cls, saved=saved)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self.from_bytes, (self.to_bytes(),)
 
     def __len__(self) -> int:
         return int(self._do("count"))
@@ -107,9 +87,14 @@ class Knowledge(_native.Knowledge, Saved):
             "records.Anchoring", self._get("Anchoring", "verify", ({"text": text, **options}, answer))
         )
 
-    def check(self) -> records.DeckReport:
-        """Runs the cards' tests, and looks for conflicts among them."""
-        return cast("records.DeckReport", self._get("DeckReport", "check"))
+    def check(self, functions: Functions | None = None) -> records.DeckReport:
+        """Looks for conflicts, and runs the cards' tests: through `functions`, or else the deck's own.
+
+        With no functions at all, the tests of cards that name one are routed and counted as `not_run`.
+        """
+        named = self.functions if functions is None else by_name(functions)
+        results = [result_of(named, call) for call in self._do("function_tests")] if named else []
+        return cast("records.DeckReport", self._get("DeckReport", "check_given", results))
 
     def scan(self, times: int = 2) -> records.GrowthScan:
         """The gaps that have come up at least this many times, and what only you can mend."""
@@ -173,74 +158,46 @@ class Knowledge(_native.Knowledge, Saved):
         return int(self._do("forget_user", user))
 
 
-class Memory(_native.Memory, Saved):
-    """What was said, kept apart for each user. Times are in milliseconds since 1970."""
+class Knowledge(_native.Knowledge, Deck, Standalone):
+    """A deck of cards. `route` finds the card for a question, and says whether it may answer alone."""
 
-    def __new__(cls, **settings: Unpack[MemorySettings]) -> Self:
-        return super().__new__(cls, encode(settings, "invalid_config"))
+    def __new__(
+        cls, cards: Iterable[Card] | Files = (), *, functions: Functions = (), **settings: Unpack[DeckSettings]
+    ) -> Self:
+        given, files = split(cards)
+        deck = super().__new__(cls, encode(given, "invalid_config"), encode(settings, "invalid_config"))
+        deck.functions = by_name(functions)
+        if files:
+            deck.set_cards(files)
+        return deck
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        """The memory that `save` wrote."""
-        return cls.from_bytes(read_state(path))
+    def read(cls, *files: Path, functions: Functions = (), **settings: Unpack[DeckSettings]) -> Self:
+        """The cards and synonyms in Markdown, CSV, JSON or YAML files, or in folders of those or of skills."""
+        return cls(files, functions=functions, **settings)
 
     @classmethod
-    def from_bytes(cls, saved: bytes) -> Self:
-        """The memory that `to_bytes` gave."""
-        return super().__new__(cls, saved=saved)
+    def from_bytes(cls, saved: bytes, functions: Functions = ()) -> Self:
+        """The deck that `to_bytes` gave."""
+        deck = super().from_bytes(saved)
+        deck.functions = by_name(functions)
+        return deck
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self.from_bytes, (self.to_bytes(),)
 
-    def __len__(self) -> int:
-        return int(self._do("count"))
+class ColonyKnowledge(Deck):
+    """A colony's cards. A change is part of the colony's state, and holds for its next task."""
 
-    def __repr__(self) -> str:
-        return f"<Memory of {len(self)} records>"
+    def __init__(self, driver: Driver) -> None:
+        self._driver = driver
+        self.functions = driver.functions
 
-    def _at(self, now: int | None, name: str, *argument: object) -> Any:
-        return command(lambda text: self._command(text, now), name, *argument)
+    def route(self, text: str, **options: Unpack[QuestionOptions]) -> _native.Route:
+        """Finds the card for a question. The options are `domain`, `user` and `embedding`."""
+        return _native.Route(self._command(encode({"route": {"text": text, **options}})))
 
-    def configure(self, **settings: Unpack[MemorySettings]) -> None:
-        """Changes these settings, and keeps the others."""
-        self._do("configure", self._do("settings") | settings)
+    def to_bytes(self) -> bytes:
+        """The cards and all that was learned, for `Knowledge.from_bytes`."""
+        return self._driver.ask(self._driver.native.save_knowledge)
 
-    def get(self, id: str, user: str | None = None) -> records.MemoryRecord | None:
-        """The record with this id."""
-        return cast("records.MemoryRecord | None", self._get("MemoryRecord", "get", (user, id)))
-
-    def standing(self, user: str | None = None) -> list[records.MemoryRecord]:
-        """The records that belong in every prompt."""
-        return list(self._get("MemoryRecord", "standing", user))
-
-    def timeline(
-        self, user: str | None = None, *, now: int | None = None, **filter: Unpack[MemoryFilter]
-    ) -> list[records.MemoryRecord]:
-        """The records that pass the filter, in order of time."""
-        from ._display import record
-
-        return list(record("MemoryRecord", self._at(now, "timeline", (user, filter))))
-
-    def link(self, id: str, relation: str, other: str, user: str | None = None) -> None:
-        """Ties two records, so that one brings the other to mind."""
-        self._do("link", (user, id, relation, other))
-
-    def set_layer(self, id: str, layer: Layer, user: str | None = None, *, now: int | None = None) -> None:
-        """Moves a record to another layer."""
-        self._at(now, "set_layer", (user, id, layer))
-
-    def forget(self, id: str, user: str | None = None) -> bool:
-        """Erases a record, and tells whether there was one."""
-        return bool(self._do("forget", (user, id)))
-
-    def forget_episode(self, episode: str, user: str | None = None) -> int:
-        """Erases an episode's records, and returns their number."""
-        return int(self._do("forget_episode", (user, episode)))
-
-    def forget_user(self, user: str | None) -> int:
-        """Erases a user's records, and returns their number."""
-        return int(self._do("forget_user", user))
-
-    def sweep(self, now: int | None = None) -> int:
-        """Erases the context records that have faded, and returns their number."""
-        return int(self._at(now, "sweep"))
+    def _command(self, command: str) -> str:
+        return self._driver.command(f'{{"knowledge": {command}}}')

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from . import _native
 from ._json import command, rows
 
 if TYPE_CHECKING:
+    from typing_extensions import Self
+
     from ._display import Trails
     from .inputs import Recorded
     from .records import Report
@@ -44,6 +46,24 @@ class Saved:
     def save(self, path: Path) -> None:
         """Writes `to_bytes()` to a file: atomically, and never over a file that holds anything else."""
         _native.save_file(os.path.expanduser(path), self.to_bytes())
+
+
+class Standalone(Saved):
+    """A part whose bytes are all that it needs. Its first base is the native class that reads them."""
+
+    @classmethod
+    def load(cls, path: Path, *arguments: Any, **callbacks: Any) -> Self:
+        """What `save` wrote. The other arguments are those of `from_bytes`."""
+        return cls.from_bytes(read_state(path), *arguments, **callbacks)
+
+    @classmethod
+    def from_bytes(cls, saved: bytes) -> Self:
+        """What `to_bytes` gave."""
+        native: Any = next(base for base in cls.__mro__ if base.__module__ == _native.__name__)
+        return cast("Self", native.__new__(cls, saved=saved))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.from_bytes, (self.to_bytes(),)
 
 
 class Learner(Saved):

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from . import _native
 from ._json import encode
-from ._learner import Learner, Path, read_state
+from ._learner import Learner, Standalone
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .inputs import Arm, Routing
 
 
-class Router(_native.Router, Learner):
+class Router(_native.Router, Learner, Standalone):
     """Learns which arm to choose for each kind of task: `choose`, make the call yourself, then `feedback`.
 
     With `cost_weight` it maximises quality - cost_weight * cost / cost_scale. Threads may share it.
@@ -23,19 +23,6 @@ class Router(_native.Router, Learner):
 
     def __new__(cls, arms: Iterable[str | Arm], *, seed: int = 0, **routing: Unpack[Routing]) -> Self:
         return super().__new__(cls, encode(arms, "invalid_config"), encode(routing, "invalid_config"), seed)
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        """The router that `save` wrote, with its arms and settings."""
-        return cls.from_bytes(read_state(path))
-
-    @classmethod
-    def from_bytes(cls, saved: bytes) -> Self:
-        """The router that `to_bytes` gave."""
-        return super().__new__(cls, saved=saved)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self.from_bytes, (self.to_bytes(),)
 
     @property
     def arms(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""One model call, check or tool run: from the core's request to the callback's answer."""
+"""One model call, check, tool run or function: from the core's request to the callback's answer."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from . import _threads
 from ._failure import describe, report
+from ._function import as_text, invoke
 from ._json import encode
-from ._model import Reply
+from ._model import Reply, is_async
 from ._result import misfit
 from ._trace import warn
 from .errors import InputError
@@ -260,12 +261,7 @@ class ToolUse(Work):
         self.is_async = tool.is_async
 
     def read(self, value: Any) -> str:
-        if isinstance(value, str):
-            return value
-        try:
-            return encode(value)
-        except InputError:
-            return str(value)
+        return as_text(value)
 
     def give(self, answer: str) -> None:
         self.run.driver.works.pop(self.number, None)
@@ -273,3 +269,22 @@ class ToolUse(Work):
 
     def give_failure(self, error: Exception) -> None:
         self.run.driver.native.tool_result(self.number, describe(error), True)
+
+
+class FunctionUse(ToolUse):
+    __slots__ = ()
+
+    def __init__(self, run: Run, number: int, call: str) -> None:
+        Work.__init__(self, run, number, json.loads(call))
+        functions = run.driver.functions
+        function = functions.get(self.argument["name"])
+        self.function = lambda call: invoke(functions, call)
+        self.is_async = function is not None and is_async(function, "a function")
+
+    def read(self, value: Any) -> str:
+        return "" if value is None else as_text(value)
+
+    def give_failure(self, error: Exception) -> None:
+        # A model answers in a card's place, so nothing else would tell of it.
+        warn(f"The function {self.argument['name']!r} failed", error)
+        super().give_failure(error)

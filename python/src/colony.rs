@@ -89,14 +89,14 @@ impl Colony {
             Output::Tool { id, task, call } => {
                 (2, task.to_string(), id.0, (&*call.name, &*call.arguments)).into_pyobject(py)
             }
-            Output::Done(outcome) => (3, outcome.id.to_string(), 0, Outcome(outcome)).into_pyobject(py),
-            Output::Answered(outcome) => (4, outcome.id.to_string(), 0, Outcome(outcome)).into_pyobject(py),
-            Output::Chunk { task, text } => (5, task.to_string(), 0, &*text).into_pyobject(py),
-            Output::Discard(task) => (6, task.to_string(), 0, py.None()).into_pyobject(py),
-            Output::Abort(id) => (7, "", id.0, py.None()).into_pyobject(py),
-            Output::Event(event) => (8, "", 0, plain(py, &event)?).into_pyobject(py),
+            Output::Done(outcome) => (4, outcome.id.to_string(), 0, Outcome(outcome)).into_pyobject(py),
+            Output::Answered(outcome) => (5, outcome.id.to_string(), 0, Outcome(outcome)).into_pyobject(py),
+            Output::Chunk { task, text } => (6, task.to_string(), 0, &*text).into_pyobject(py),
+            Output::Discard(task) => (7, task.to_string(), 0, py.None()).into_pyobject(py),
+            Output::Abort(id) => (8, "", id.0, py.None()).into_pyobject(py),
+            Output::Event(event) => (9, "", 0, plain(py, &event)?).into_pyobject(py),
             Output::Function { id, task, call } => {
-                (9, task.to_string(), id.0, &*call.arguments).into_pyobject(py)
+                (3, task.to_string(), id.0, &*call.arguments).into_pyobject(py)
             }
         };
         tuple.map(Some)
@@ -117,6 +117,14 @@ impl Colony {
 
     fn save(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
         self.with(py, facade::Colony::save)
+    }
+
+    fn save_knowledge(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
+        self.with(py, facade::Colony::save_knowledge)
+    }
+
+    fn save_memory(&self, py: Python<'_>, persona: Option<&str>) -> PyResult<Vec<u8>> {
+        self.with(py, |colony| colony.save_memory(persona))
     }
 
     fn disconnect(&self, py: Python<'_>) -> PyResult<()> {

@@ -14,9 +14,9 @@ use crate::{HOLOBIONT_OK, HolobiontBytes, HolobiontCode, HolobiontOutcome, Holob
 #[derive(Debug)]
 pub struct HolobiontColony(SharedColony);
 
-/// Receives a task's outputs, which are borrowed until it returns. It must see to it that each call, check
-/// and tool run is answered, at once or later from any thread. Any code but `HOLOBIONT_OK` cancels the
-/// task.
+/// Receives a task's outputs, which are borrowed until it returns. It must see to it that each call, check,
+/// tool run and function is answered, at once or later from any thread. Any code but `HOLOBIONT_OK` cancels
+/// the task.
 pub type HolobiontCallback = Option<
     unsafe extern "C" fn(
         user: *mut c_void,
@@ -179,7 +179,7 @@ pub unsafe extern "C" fn holobiont_colony_score(
     })
 }
 
-/// Answers a tool run with its result, or with an error for the model to read.
+/// Answers a tool run or a function with its result, or with an error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn holobiont_colony_tool_result(
     colony: *const HolobiontColony,

@@ -3,6 +3,7 @@
 use std::ffi::c_char;
 use std::ptr;
 
+use holobiont_bindings::core::knowledge::Action;
 use holobiont_bindings::core::{Message, Speaker};
 use holobiont_bindings::{Outcome, Output, Request, to_json};
 
@@ -65,6 +66,10 @@ pub struct HolobiontOutcome {
     pub calls: u64,
     /// In dollars or, where no model has a price, in weighted tokens.
     pub cost: f64,
+    /// The card that answered or declined alone, or NULL.
+    pub card: *const c_char,
+    /// How much of the answer the cards cover: "anchored", "partial" or "unverified". NULL with no cards.
+    pub support: *const c_char,
     /// The whole `Outcome`, with every call and the grounds for the choice.
     pub json: *const c_char,
 }
@@ -142,7 +147,9 @@ impl HolobiontRequest {
 
 impl HolobiontOutcome {
     pub(crate) fn new(outcome: &Outcome, arena: &mut Arena) -> Self {
-        let stopped = outcome.stopped.as_ref();
+        let (stopped, known) = (outcome.stopped.as_ref(), outcome.knowledge.as_deref());
+        let acting = known.filter(|known| matches!(known.action, Action::Answered | Action::Declined));
+        let support = known.and_then(|known| known.support).map(|support| to_json(&support));
         Self {
             id: arena.string(&outcome.id.to_string()),
             answer: arena.optional_text(outcome.answer.as_deref()),
@@ -154,6 +161,8 @@ impl HolobiontOutcome {
             quality: outcome.quality.unwrap_or(f64::NAN),
             calls: outcome.calls,
             cost: outcome.cost,
+            card: arena.optional(acting.and_then(|known| known.card.as_deref())),
+            support: arena.optional(support.as_deref().map(|name| name.trim_matches('"'))),
             json: arena.string(&to_json(outcome)),
         }
     }

@@ -44,6 +44,31 @@ pub enum ColonyCommand {
     KillQueen,
     /// Starts the journal, as the replica of this number.
     Join(u64),
+    /// Acts on the colony's cards, and gives what that command gives.
+    #[cfg(feature = "knowledge")]
+    Knowledge(crate::KnowledgeCommand),
+    /// Acts on a memory of the colony, and gives what that command gives.
+    #[cfg(feature = "knowledge")]
+    Memory {
+        /// What to do.
+        command: crate::MemoryCommand,
+        /// Whose memory it is. Left out, that of tasks with no persona.
+        persona: Option<String>,
+        /// The time to act at, if it is not the present.
+        now: Option<u64>,
+    },
+    /// Erases all that is kept of a user. Gives the number of things erased.
+    #[cfg(feature = "knowledge")]
+    ForgetUser(String),
+    /// Gives every `Persona`.
+    #[cfg(feature = "knowledge")]
+    Personas,
+    /// Adds a persona, or replaces the one of its name.
+    #[cfg(feature = "knowledge")]
+    SetPersona(Box<holobiont_core::knowledge::Persona>),
+    /// Erases the persona of this name, and its memory. Gives whether there was one.
+    #[cfg(feature = "knowledge")]
+    RemovePersona(String),
     /// Of a text and a type: teaches the network that types untyped tasks.
     #[cfg(feature = "intuition")]
     Teach(String, String),
@@ -91,6 +116,20 @@ impl ColonyCommand {
             Self::Consolidate => to_json(&colony.consolidate()?),
             #[cfg(feature = "intuition")]
             Self::IntuitionStatus => to_json(&colony.intuition().status()),
+            #[cfg(feature = "knowledge")]
+            Self::Knowledge(command) => command.run(colony, &mut Default::default())?,
+            #[cfg(feature = "knowledge")]
+            Self::Memory { command, persona, now: at } => {
+                command.run(&mut (colony, persona.as_deref()), at.unwrap_or(now))?
+            }
+            #[cfg(feature = "knowledge")]
+            Self::ForgetUser(user) => to_json(&colony.forget_user(&user)?),
+            #[cfg(feature = "knowledge")]
+            Self::Personas => to_json(&colony.personas().collect::<Vec<_>>()),
+            #[cfg(feature = "knowledge")]
+            Self::SetPersona(persona) => to_json(&colony.set_persona(*persona)?),
+            #[cfg(feature = "knowledge")]
+            Self::RemovePersona(name) => to_json(&colony.remove_persona(&name)?),
             Self::KillQueen => to_json(&colony.kill_queen(now)),
             Self::Join(replica) => to_json(&colony.join(replica)?),
         })

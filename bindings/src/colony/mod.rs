@@ -113,6 +113,23 @@ impl Colony {
         self.0.with(|engine| engine.step(|core| Ok(core.save())))
     }
 
+    /// Its cards, as a [`Knowledge`](crate::Knowledge) that stands alone would save them.
+    #[cfg(feature = "knowledge")]
+    pub fn save_knowledge(&mut self) -> Result<Vec<u8>> {
+        self.0.with(|engine| engine.step(|core| Ok(core.knowledge().save())))
+    }
+
+    /// One of its memories, as a [`Memory`](crate::Memory) that stands alone would save it.
+    #[cfg(feature = "knowledge")]
+    pub fn save_memory(&mut self, persona: Option<&str>) -> Result<Vec<u8>> {
+        self.0.with(|engine| engine.step(|core| Ok(core.memory(persona)?.save())))
+    }
+
+    /// Whether the journal that has yet to be taken erases text, so that a snapshot must replace what is stored.
+    pub fn journal_erases(&mut self) -> Result<bool> {
+        self.0.with(|engine| Ok(engine.unstored()?.journal_erases()))
+    }
+
     /// After [`ColonyCommand::Join`], for a host that keeps the state itself: what changed since last time.
     pub fn take_journal(&mut self) -> Result<Option<Vec<u8>>> {
         self.0.with(|engine| Ok(engine.unstored()?.take_journal()))

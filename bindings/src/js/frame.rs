@@ -106,6 +106,10 @@ impl Frames {
         self.count(outcome.latency_ms);
         self.list(&outcome.call_log, Self::call_record);
         self.why(&outcome.why);
+        #[cfg(feature = "knowledge")]
+        self.maybe(outcome.knowledge.as_ref(), Self::json);
+        #[cfg(not(feature = "knowledge"))]
+        self.flag(false);
     }
 
     fn call_record(&mut self, call: &CallRecord) {

@@ -125,6 +125,8 @@ pub(super) struct Replica {
     /// How many of its own batches are known to be stored, and those that come after them.
     saved: u64,
     unsaved: Vec<Vec<u8>>,
+    /// Whether the store still holds text that those batches erase.
+    must_erase: bool,
     held: Vec<Output>,
     pub released: Vec<Output>,
 }
@@ -227,10 +229,12 @@ impl Replica {
         self.saved += landed;
 
         let (is_behind, restored) = (self.merged < self.log.end(), stored.filter(|_| start > self.merged));
+        if restored.is_some() {
+            // Restoring wipes the colony's own batches too, and they must come back in their order.
+            self.take_journal(colony)?;
+        }
         let later = self.log.batches.iter().skip((start - self.log.base) as usize);
         if let Some((_, saved)) = restored {
-            // Restoring wipes the colony's own batches too, and they must come back in their order.
-            self.unsaved.extend(colony.take_journal()?);
             colony.restore(saved)?;
             later.map(|(_, batch)| batch).chain(&self.unsaved).try_for_each(|batch| colony.merge(batch))?;
             self.merged = self.log.end();
@@ -269,8 +273,14 @@ impl Replica {
         while let Some(output) = colony.poll()? {
             self.held.push(output);
         }
-        self.unsaved.extend(colony.take_journal()?);
+        self.take_journal(colony)?;
         Ok(!self.unsaved.is_empty())
+    }
+
+    fn take_journal(&mut self, colony: &mut Colony) -> Result<()> {
+        self.must_erase |= colony.journal_erases()?;
+        self.unsaved.extend(colony.take_journal()?);
+        Ok(())
     }
 
     fn write(&mut self, colony: &mut Colony) -> Result<Errand> {
@@ -282,7 +292,7 @@ impl Replica {
         let (before, limit) = (self.log.bytes(), LOG_FLOOR.max(snapshot.bytes / SNAPSHOT_SHARE));
         self.log.append(self.instance, self.saved, &self.unsaved);
         // Whoever takes the log past a multiple of the limit folds it: one instance, and another if that dies.
-        let must_fold = self.log.bytes() / limit > before / limit;
+        let must_fold = self.must_erase || self.log.bytes() / limit > before / limit;
         let fold = if must_fold { Some((self.log.end(), colony.save()?)) } else { None };
         Ok(self.go(Stage::Writing(fold), Errand::Set(Key::Log, self.log.encode())))
     }
@@ -294,7 +304,7 @@ impl Replica {
 
     /// The next write leaves out of the log what `snapshot` holds.
     fn trim(&mut self, snapshot: Snapshot) -> Errand {
-        self.snapshot = Some(snapshot);
+        (self.snapshot, self.must_erase) = (Some(snapshot), false);
         self.go(Stage::ReadingLog, Errand::Get(Key::Log))
     }
 }

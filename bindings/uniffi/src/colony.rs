@@ -9,7 +9,8 @@ use holobiont_bindings::{Code, Error, FailureReport, HttpResponse, Input, Output
 use holobiont_driver::{SharedColony, fault, now};
 
 use crate::error::{CallError, HolobiontError, Result};
-use crate::records::{Outcome, Reply, Request};
+use crate::knowledge::{Knowledge, Memory};
+use crate::records::{FunctionCall, Outcome, Reply, Request};
 
 /// Your models. Each call has a thread of its own and may block it.
 #[uniffi::export(foreign)]
@@ -32,25 +33,51 @@ pub trait Tools: Send + Sync {
     fn run(&self, name: String, arguments: String) -> Result<String, CallError>;
 }
 
+/// Runs the functions that cards and workflows name.
+#[uniffi::export(foreign)]
+pub trait Functions: Send + Sync {
+    /// Returns the answer. An empty one leaves the task to a model.
+    fn run(&self, call: FunctionCall) -> Result<String, CallError>;
+}
+
+pub fn run_function(
+    functions: Option<&dyn Functions>,
+    call: core::knowledge::FunctionCall,
+) -> Result<String, String> {
+    let functions = functions.ok_or("no `functions` were given")?;
+    foreign(|| functions.run(call.into())).map_err(|error| error.to_string())
+}
+
 /// Runs tasks on your models, and learns which model and species suit each kind. Threads may share it.
 #[derive(uniffi::Object)]
 pub struct Colony {
     shared: Arc<SharedColony>,
     provider: Arc<dyn Provider>,
+    functions: Option<Arc<dyn Functions>>,
 }
 
 #[uniffi::export]
 impl Colony {
     /// `config` is a `Config` as JSON. `state` is a SQLite file that keeps what it learns and spends.
-    #[uniffi::constructor(default(state = None))]
-    pub fn new(config: &str, provider: Arc<dyn Provider>, state: Option<String>) -> Result<Self> {
-        Ok(Self { shared: Arc::new(SharedColony::new(config, state.as_deref())?), provider })
+    #[uniffi::constructor(default(state = None, functions = None))]
+    pub fn new(
+        config: &str,
+        provider: Arc<dyn Provider>,
+        state: Option<String>,
+        functions: Option<Arc<dyn Functions>>,
+    ) -> Result<Self> {
+        Ok(Self { shared: Arc::new(SharedColony::new(config, state.as_deref())?), provider, functions })
     }
 
     /// The colony that saved these bytes, in any language, under today's `config`.
-    #[uniffi::constructor]
-    pub fn load(bytes: Vec<u8>, config: &str, provider: Arc<dyn Provider>) -> Result<Self> {
-        Ok(Self { shared: Arc::new(SharedColony::load(config, &bytes)?), provider })
+    #[uniffi::constructor(default(functions = None))]
+    pub fn load(
+        bytes: Vec<u8>,
+        config: &str,
+        provider: Arc<dyn Provider>,
+        functions: Option<Arc<dyn Functions>>,
+    ) -> Result<Self> {
+        Ok(Self { shared: Arc::new(SharedColony::load(config, &bytes)?), provider, functions })
     }
 
     /// Runs a task, and blocks until it ends. `options` is the rest of a `Task`, as JSON.
@@ -103,6 +130,16 @@ impl Colony {
                         )
                     })
                 }
+                (Output::Function { id, call, .. }, ..) => {
+                    let (functions, call) =
+                        (self.functions.clone(), from_json(&call.arguments, Code::Internal)?);
+                    self.start(move || {
+                        Input::ToolResult(
+                            id,
+                            run_function(functions.as_deref(), call).map(Into::into).map_err(Into::into),
+                        )
+                    })
+                }
                 _ => Ok(()),
             })?;
         match fault(&outcome) {
@@ -117,6 +154,22 @@ impl Colony {
     /// Scores a finished task from 0 to 1, now or days later. Returns false for a repeat.
     pub fn feedback(&self, id: &str, quality: f64) -> Result<bool> {
         Ok(self.shared.with(|colony, now| colony.feedback(now, id, quality))?)
+    }
+
+    /// The cards that tasks are routed to before any model is called.
+    pub fn knowledge(&self) -> Knowledge {
+        Knowledge::of(self.shared.clone(), self.functions.clone())
+    }
+
+    /// The memory of a persona or, with none, of tasks that have none.
+    #[uniffi::method(default(persona = None))]
+    pub fn memory(&self, persona: Option<String>) -> Memory {
+        Memory::of(self.shared.clone(), persona)
+    }
+
+    /// Erases all that is kept of a user, and returns how many things that was.
+    pub fn forget_user(&self, user: &str) -> Result<u64> {
+        Ok(from_json(&self.command(&format!(r#"{{"forget_user":{}}}"#, to_json(&user)))?, Code::Internal)?)
     }
 
     /// Runs a `ColonyCommand`, such as `"status"` or `{"freeze": true}`, and returns its result as JSON.

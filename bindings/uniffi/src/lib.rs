@@ -4,9 +4,10 @@
 
 mod colony;
 mod error;
+mod intuition;
+mod knowledge;
 mod records;
 mod router;
-mod stages;
 
 use std::path::Path;
 

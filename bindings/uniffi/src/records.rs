@@ -97,6 +97,58 @@ pub struct Stopped {
     pub reason: String,
 }
 
+/// What a host function is given, by a card or by a stage of a workflow.
+#[derive(Debug, uniffi::Record)]
+pub struct FunctionCall {
+    /// The function.
+    pub name: String,
+    /// What was asked.
+    pub text: String,
+    /// Who asked.
+    pub user: Option<String>,
+    /// The task's persona.
+    pub persona: Option<String>,
+    /// The card that names the function.
+    pub card: Option<String>,
+    /// In a workflow, the text of each stage that this one reads, by its role.
+    pub inputs: std::collections::HashMap<String, String>,
+}
+
+impl From<core::knowledge::FunctionCall> for FunctionCall {
+    fn from(call: core::knowledge::FunctionCall) -> Self {
+        let [user, persona, card] = [call.user, call.persona, call.card].map(|text| owned(text.as_ref()));
+        let inputs = call.inputs.iter().map(|(role, text)| (role.to_string(), text.to_string())).collect();
+        Self { name: call.name.to_string(), text: call.text.to_string(), user, persona, card, inputs }
+    }
+}
+
+/// What cards and memory had to do with an answer.
+#[derive(Debug, uniffi::Record)]
+pub struct Grounding {
+    /// "answered", "declined", "context" or "none".
+    pub action: String,
+    /// "accept", "reject", "defer" or "blind_spot", if there are cards.
+    pub state: Option<String>,
+    /// The best card, whether or not it acted.
+    pub card: Option<String>,
+    /// "anchored", "partial" or "unverified", if there are cards.
+    pub support: Option<String>,
+    /// The ids of the records that a model was shown.
+    pub memories: Vec<String>,
+}
+
+impl From<&core::knowledge::Grounding> for Grounding {
+    fn from(grounding: &core::knowledge::Grounding) -> Self {
+        Self {
+            action: word(&to_json(&grounding.action)),
+            state: grounding.state.map(|state| word(&to_json(&state))),
+            card: owned(grounding.card.as_ref()),
+            support: grounding.support.map(|support| word(&to_json(&support))),
+            memories: grounding.memories.iter().map(|cited| cited.id.to_string()).collect(),
+        }
+    }
+}
+
 /// How a task ended.
 #[derive(Debug, uniffi::Record)]
 pub struct Outcome {
@@ -120,6 +172,8 @@ pub struct Outcome {
     pub cost: f64,
     /// Why this swarm ran, in words.
     pub why: String,
+    /// What cards and memory had to do with it, if there were any.
+    pub knowledge: Option<Grounding>,
     /// The whole `Outcome`.
     pub json: String,
 }
@@ -139,6 +193,7 @@ impl From<&core::Outcome> for Outcome {
             calls: outcome.calls,
             cost: outcome.cost,
             why: outcome.why.to_string(),
+            knowledge: outcome.knowledge.as_deref().map(Grounding::from),
             json: to_json(outcome),
         }
     }

@@ -71,6 +71,23 @@ fun theStagesWorkAlone() {
     check(Memory.load(memory.save()).recall("where does Ana live?").first().id == id)
 }
 
+fun aColonyConsultsItsCardsAndMemory() {
+    val config = """{"models": [{"name": "a"}],
+        "cards": [{"id": "order", "when": ["where is my order"], "function": "track", "tests": ["where is the order"]}]}"""
+    val functions = object : Functions {
+        override fun run(call: FunctionCall) = "${call.name} for ${call.user}"
+    }
+    val colony = Colony(config, provider { Reply(it.messages.last().content) }, functions = functions)
+    val ana = """{"user": "ana"}"""
+    check(colony.run("Where is my order?", options = ana).answer == "track for ana")
+    check("\"passed\":1" in colony.knowledge().check())
+
+    val id = colony.memory().remember("Ana lives in Porto", ana)
+    val outcome = colony.run("Which town do I live in?", options = ana)
+    check(outcome.knowledge?.memories == listOf(id) && "Porto" in outcome.answer!!) { outcome.json }
+    check(colony.forgetUser("ana") > 0uL && "Porto" !in String(colony.save()))
+}
+
 fun main() {
     val tests = listOf(
         ::theRouterReplays,
@@ -80,6 +97,7 @@ fun main() {
         ::aStagesCallsRunTogether,
         ::checksAndToolsAreCalled,
         ::theStagesWorkAlone,
+        ::aColonyConsultsItsCardsAndMemory,
     )
     val failures = tests.count { test ->
         val failure = runCatching(test).exceptionOrNull()

@@ -1,10 +1,13 @@
 //! Every change to a deck or a memory, as data, so that a colony can put it in its journal.
 
-use alloc::{boxed::Box, vec::Vec};
+use alloc::{boxed::Box, string::String, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Card, DeckSettings, Knowledge, Layer, Memory, MemorySettings, Note, Question, Subject, Verdict};
+use super::{
+    Card, DeckSettings, Gap, Growth, Knowledge, Layer, Memory, MemorySettings, Note, Proposal, Question,
+    Subject, Verdict,
+};
 use crate::{Result, Text};
 
 /// A call of the [`Knowledge`] method of the same name.
@@ -22,6 +25,11 @@ pub enum DeckEdit {
     NoteBlindSpot(Question),
     DismissBlindSpot(Text),
     ForgetUser(Text),
+    SetGrowth(Growth),
+    Propose(Box<Gap>, String, bool),
+    Approve(u32, Option<String>),
+    Reject(u32),
+    RollBack(u32),
 }
 
 /// A call of the [`Memory`] method of the same name.
@@ -48,6 +56,8 @@ pub enum Edited {
     Nothing,
     /// The card that was replaced or removed.
     Card(Option<Box<Card>>),
+    /// The proposal that was made or decided.
+    Proposal(Box<Proposal>),
     /// The id of the record that was remembered.
     Id(Text),
     /// Whether there was anything to erase.
@@ -62,7 +72,7 @@ impl Edited {
         match self {
             Self::Count(count) => *count,
             Self::Found(found) => usize::from(*found),
-            Self::Nothing | Self::Card(_) | Self::Id(_) => 0,
+            Self::Nothing | Self::Card(_) | Self::Proposal(_) | Self::Id(_) => 0,
         }
     }
 
@@ -80,11 +90,19 @@ impl Edited {
 impl Knowledge {
     /// Makes a change that is given as data. On an error, nothing changes.
     pub fn edit(&mut self, edit: DeckEdit) -> Result<Edited> {
+        let proposal = |proposal: Proposal| Edited::Proposal(proposal.into());
         match edit {
             DeckEdit::Add(card) => return Ok(Edited::Card(self.add(*card)?.map(Box::new))),
             DeckEdit::Remove(id) => return Ok(Edited::Card(self.remove(&id).map(Box::new))),
             DeckEdit::DismissBlindSpot(text) => return Ok(Edited::Found(self.dismiss_blind_spot(&text))),
             DeckEdit::ForgetUser(user) => return Ok(Edited::Count(self.forget_user(&user))),
+            DeckEdit::Propose(gap, reply, keep) => return self.propose(&gap, &reply, keep).map(proposal),
+            DeckEdit::Approve(number, answer) => {
+                return self.approve(number, answer.as_deref()).map(proposal);
+            }
+            DeckEdit::Reject(number) => return self.reject(number).map(proposal),
+            DeckEdit::RollBack(number) => return self.roll_back(number).map(proposal),
+            DeckEdit::SetGrowth(growth) => self.set_growth(growth),
             DeckEdit::SetCards(cards) => self.set_cards(cards)?,
             DeckEdit::Configure(settings) => self.configure(settings)?,
             DeckEdit::Feedback(question, verdict) => self.feedback(question, verdict)?,

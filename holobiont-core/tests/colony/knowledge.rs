@@ -153,8 +153,8 @@ fn bad_feedback_demotes_a_card_and_a_model_but_never_lifts_a_refusal() {
 fn a_card_does_not_wait_for_a_crowded_model() {
     let mut sim = Sim::new(shop(json!({"models": [{"name": "m", "concurrency": 1}]})), |_| hang());
     for _ in 0..50 {
- sim.submit("will it rain");
- }
+        sim.submit("will it rain");
+    }
     let id = sim.submit("I want a refund");
     assert!(sim.outcomes.contains_key(&id));
 }

@@ -1,5 +1,11 @@
 // What the Node build and the full WebAssembly build export beside the colony.
 
+import { installParts } from "../parts.js";
+import { ColonyKnowledge } from "./knowledge.js";
+import { ColonyMemory } from "./memory.js";
+
 export { type ContemplateOptions, Intuition, type IntuitionOptions, type Teachers } from "./intuition.js";
-export { Knowledge, type QuestionOptions } from "./knowledge.js";
-export { Memory } from "./memory.js";
+export { type ColonyKnowledge, Knowledge, type QuestionOptions } from "./knowledge.js";
+export { type ColonyMemory, Memory } from "./memory.js";
+
+installParts({ Knowledge: ColonyKnowledge, Memory: ColonyMemory });

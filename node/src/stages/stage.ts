@@ -15,11 +15,19 @@ export function loading(saved: Saved): object {
   return { [SAVED]: read(saved) };
 }
 
+/** A result: at once from a stage on its own, and promised by a colony's, whose state may be elsewhere. */
+export type Given<IsPromised extends boolean, T> = IsPromised extends true ? Promise<T> : T;
+
+/** Goes on with a result, when it is there. */
+export function then<P extends boolean, T, U>(given: Given<P, T>, next: (value: T) => Given<P, U>): Given<P, U> {
+  return (given instanceof Promise ? given.then(next) : next(given as T)) as Given<P, U>;
+}
+
 /** A stage of the pipeline, on its own. */
-export abstract class Stage {
+export class Stage {
   readonly #handle: StageHandle;
 
-  protected constructor(kind: string, given: object, settings: string, cards = "") {
+  constructor(kind: string, given: object, settings: string, cards = "") {
     const saved = (given as { [SAVED]?: Uint8Array })[SAVED];
     this.#handle = native((engine) => new (engine as Required<Engine>).Stage(kind, settings, cards, saved));
   }
@@ -32,7 +40,7 @@ export abstract class Stage {
     );
   }
 
-  protected call<T>(method: string, text: string, details: string, shape?: TypeName, now = Date.now()): T {
+  call<T>(method: string, text: string, details: string, shape?: TypeName, now = Date.now()): T {
     expect(text, "string", "text", "invalid_value");
     return decode(
       native(() => this.#handle.call(now, method, text, details)),
@@ -40,7 +48,7 @@ export abstract class Stage {
     );
   }
 
-  protected ask<T>(command: string, shape?: TypeName, now?: number): T {
+  ask<T>(command: string, shape?: TypeName, now?: number): T {
     return this.call("command", command, "", shape, now);
   }
 }

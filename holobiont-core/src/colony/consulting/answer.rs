@@ -54,6 +54,11 @@ impl Colony {
     pub(in crate::colony) fn ground(&self, job: &mut Job, outcome: &mut Outcome) {
         let Some(consultation) = &mut job.consultation else { return };
         consultation.credit_card(outcome);
+        let has_card = matches!(consultation.grounding.action, Action::Answered | Action::Declined);
+        // In a workflow, a card's function may have failed and left the task to a later stage.
+        if has_card && (outcome.model.is_some() || outcome.answer.is_none()) {
+            (consultation.grounding.action, consultation.was_turned_down) = (Action::None, true);
+        }
         let mut grounding = consultation.grounding.clone();
         if let Some((voice, (torn, _))) = consultation.voice.as_ref().zip(job.torn.as_ref()) {
             let mut cursor = Cursor::default();
@@ -107,8 +112,12 @@ impl Colony {
             let is_sure = matches!(outcome.scored_by, Some(Scorer::Check | Scorer::Expected));
             let passed = outcome.quality.filter(|_| is_sure).map(|quality| quality >= job.brief.pass_mark);
             if outcome.stopped.is_none() {
-                let _ =
-                    self.enter(Entry::Answered(job.id, Case { model: outcome.model.clone(), card, passed }));
+                let case = Case { model: outcome.model.clone(), card, passed };
+                let _ = self.enter(Entry::Answered(
+                    job.id,
+                    case,
+                    self.config.routing.max_pending.min(limits::CASES),
+                ));
             }
         }
         // Only the user's words are kept: an answer repeats other records, which could then not be forgotten.

@@ -19,7 +19,7 @@ use crate::knowledge::{
     State, Voice, estimate_tokens, within_tokens,
 };
 use crate::trace::Kind;
-use crate::{Recalling, Result, Speaker, StageKind, Task, Text};
+use crate::{Message, Recalling, Result, Speaker, StageKind, Task, Text};
 
 const READING_RULE: &str = "Tagged blocks may come before the user's words. `cards` are reference notes that may \
 not apply: answer from one where it does, and decline what it says to decline. Each `memory` was noted earlier \
@@ -155,8 +155,9 @@ impl Colony {
     }
 
     fn has_stage(&self, task: &Task, kind: StageKind) -> bool {
-        let species = task.species.as_ref().and_then(|name| self.roster.species(name).ok());
-        species.is_some_and(|at| self.roster.genomes[at].stages.iter().any(|gene| gene.stage.kind == kind))
+        let species = task.species.as_ref().and_then(|name| self.roster.named(name).ok());
+        species
+            .is_some_and(|(at, _)| self.roster.genomes[at].stages.iter().any(|gene| gene.stage.kind == kind))
     }
 
     /// Puts a route in the task's result, and logs it if it is a blind spot.
@@ -243,13 +244,20 @@ impl Colony {
         let system = [task.system.as_deref(), has_rule.then_some(READING_RULE), identity.as_deref()];
         let system: Vec<_> = system.into_iter().flatten().filter(|part| !part.is_empty()).collect();
         let mut briefed = Task { system: Some(system.join("\n\n").into()), ..task.clone() };
-        if !blocks.is_empty() {
-            let last_turn = briefed.messages.iter_mut().rfind(|turn| turn.role == Speaker::User);
-            let turn = match last_turn.filter(|_| task.text.is_empty()) {
-                Some(turn) => &mut turn.content,
-                None => &mut briefed.text,
-            };
-            *turn = [&*blocks, &**turn].join("\n\n").trim_end().into();
+        let ahead_of = |text: &Text| Text::from([&*blocks, text].join("\n\n").trim_end());
+        match task
+            .messages
+            .iter()
+            .rposition(|turn| turn.role == Speaker::User)
+            .filter(|_| task.text.is_empty())
+        {
+            _ if blocks.is_empty() => {}
+            Some(at) if task.messages[at].native.is_empty() => {
+                briefed.messages[at].content = ahead_of(&task.messages[at].content);
+            }
+            // Such a turn is sent as its provider's protocol writes it, whatever its text.
+            Some(at) => briefed.messages.insert(at, Message::user(&*blocks)),
+            None => briefed.text = ahead_of(&task.text),
         }
         job.brief.briefed = Some(briefed.into());
     }
@@ -257,7 +265,10 @@ impl Colony {
 
 /// Whether the route's card may act alone on this task.
 fn may_act(task: &Task, route: &Route) -> bool {
-    let is_plain = task.species.is_none() && task.tools.is_empty() && !task.is_in_tool_loop();
+    let is_plain = task.species.is_none()
+        && task.tools.is_empty()
+        && !task.is_in_tool_loop()
+        && !task.has_opaque_turns();
     route.mode == Some(Mode::Decline) || (route.mode == Some(Mode::Answer) && is_plain)
 }
 

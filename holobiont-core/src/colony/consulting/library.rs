@@ -71,7 +71,8 @@ pub(in crate::colony) enum Entry {
     },
     Persona(Persona),
     PersonaRemoved(Text),
-    Answered(Id, Case),
+    /// With the number of answers that may wait.
+    Answered(Id, Case, usize),
     /// A card's answer that was scored and never given.
     Scored(Case),
     /// Of a user, the questions with these prints.
@@ -144,7 +145,7 @@ impl Library {
                 let had_memory = held.memories.remove(&name).is_some();
                 return Ok(Edited::Found(held.personas.remove(&name).is_some() || had_memory));
             }
-            Entry::Answered(id, case) => held.await_feedback(id, case),
+            Entry::Answered(id, case, room) => held.await_feedback(id, case, room),
             Entry::Scored(case) => held.learn(case, false),
             Entry::ForgotQuestions(user, prints) => {
                 held.deck.forget_questions(&user, &prints);
@@ -227,6 +228,7 @@ impl Holdings {
             }
         }
         if let Some(mut cards) = cards {
+            self.deck.growth().apply(&mut cards);
             let given: BTreeSet<Text> = cards.iter().map(|card| id_of(card).clone()).collect();
             let is_added = |card: &&Card| !self.given_cards.contains(&card.id) && !given.contains(&card.id);
             cards.extend(self.deck.cards().filter(is_added).cloned());
@@ -261,11 +263,11 @@ impl Holdings {
         Ok(())
     }
 
-    fn await_feedback(&mut self, id: Id, case: Case) {
+    fn await_feedback(&mut self, id: Id, case: Case, room: usize) {
         if let Some(passed) = case.passed {
             self.learn(case.clone(), passed);
         }
-        self.cases.drain(..(self.cases.len() + 1).saturating_sub(limits::CASES));
+        self.cases.drain(..(self.cases.len() + 1).saturating_sub(room.max(1)));
         self.cases.push_back((id, case));
     }
 

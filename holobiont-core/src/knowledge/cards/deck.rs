@@ -218,9 +218,10 @@ impl Knowledge {
 
     /// Whether it has neither a card nor anything that it has learned.
     pub(crate) fn is_blank(&self) -> bool {
-        let Learned { lessons, trust, blind_spots, .. } = &self.learned;
+        let Learned { lessons, trust, blind_spots, growth, .. } = &self.learned;
         self.is_empty()
             && lessons.is_empty()
+            && *growth == Growth::default()
             && blind_spots.iter().next().is_none()
             && trust.standings().is_empty()
     }

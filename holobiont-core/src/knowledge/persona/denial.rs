@@ -159,7 +159,9 @@ pub(super) fn is_asked(turn: &str) -> bool {
     let read = Reading::of(&folded);
     let is_question = |at: usize| {
         let mut marks = read.0[at..].iter().map(|(word, _)| *word);
-        marks.find(|mark| matches!(*mark, "." | "!" | "。" | "?" | "吗" | "还")).is_some_and(|mark| matches!(mark, "?" | "吗" | "还"))
+        marks
+            .find(|mark| matches!(*mark, "." | "!" | "。" | "?" | "吗" | "还"))
+            .is_some_and(|mark| matches!(mark, "?" | "吗" | "还"))
     };
     (0..read.0.len()).any(|at| {
         let opens = at == 0 || read.is_break(at - 1) || read.0[at].1 == Class::Glyph;

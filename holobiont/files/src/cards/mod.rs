@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use holobiont_core::knowledge::{Card, Growth, Knowledge};
+use holobiont_core::knowledge::{Card, DeckEdit, Growth, Knowledge};
 use holobiont_core::{Code, Error, Result, Text, limits};
 use serde::Serialize;
 
@@ -80,15 +80,17 @@ impl CardFiles {
 
     /// Makes `deck` hold just these cards and those that it has grown, and adds the synonyms to its own.
     pub fn fill(&self, deck: &mut Knowledge) -> Result<()> {
+        self.edits(deck).into_iter().try_for_each(|edit| deck.edit(edit).map(drop))
+    }
+
+    /// What [`fill`](Self::fill) does to `deck`, for one that changes only by edits, as a colony's does.
+    pub fn edits(&self, deck: &Knowledge) -> [DeckEdit; 3] {
         let mut settings = deck.settings().clone();
         settings.synonyms.extend(self.synonyms.clone());
-        deck.configure(settings)?;
-        if *deck.growth() == Growth::default() {
-            deck.set_growth(self.growth.clone());
-        }
+        let growth = if *deck.growth() == Growth::default() { &self.growth } else { deck.growth() };
         let mut cards = self.cards.clone();
-        deck.growth().apply(&mut cards);
-        deck.set_cards(cards)
+        growth.apply(&mut cards);
+        [DeckEdit::Configure(settings), DeckEdit::SetGrowth(growth.clone()), DeckEdit::SetCards(cards)]
     }
 }
 

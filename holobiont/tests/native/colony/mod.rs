@@ -4,6 +4,7 @@ mod callbacks;
 mod control;
 mod dashboard;
 mod judging;
+mod knowledge;
 mod outages;
 mod spending;
 mod state;
