@@ -58,7 +58,7 @@ export class Frames {
   }
 
   #request(): core.Request {
-    return {
+    const request: core.Request = {
       model: this.#name(),
       role: this.#name(),
       system: this.#name(),
@@ -70,6 +70,8 @@ export class Frames {
       output: this.#flag() ? this.#json() : null,
       stream: this.#flag(),
     };
+    if (this.#flag()) request.extras = this.#json();
+    return request;
   }
 
   #outcome(serial: number): core.Outcome {
@@ -78,6 +80,9 @@ export class Frames {
       type: this.#text(),
       typedBy: this.#flag() ? (this.#text() as core.TypedBy) : null,
       answer: this.#flag() ? this.#text() : null,
+      toolCalls: this.#list(this.#json<core.ToolCall>),
+      replay: this.#flag() ? this.#json() : null,
+      finish: this.#flag() ? (this.#text() as core.Stop) : "end",
       stopped: this.#flag() ? this.#error() : null,
       species: this.#name(),
       swarm: this.#name(),
@@ -110,6 +115,7 @@ export class Frames {
       inputTokens: this.#count(),
       cachedTokens: this.#count(),
       outputTokens: this.#count(),
+      startMs: this.#count(),
       latencyMs: this.#count(),
       cost: this.#number(),
       estimated: this.#flag(),

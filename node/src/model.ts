@@ -56,7 +56,7 @@ export class Model {
     model: string,
     { extra = {}, ...settings }: AdapterSettings = {},
   ): Model {
-    return new Model(openai(client, model, extra), settings);
+    return new Model(openai(client, model, extra), { protocol: "openai", ...settings });
   }
 
   /** A model behind a client of `@anthropic-ai/sdk`. */
@@ -65,7 +65,7 @@ export class Model {
     model: string,
     { extra = {}, ...settings }: AdapterSettings = {},
   ): Model {
-    return new Model(anthropic(client, model, extra), settings);
+    return new Model(anthropic(client, model, extra), { protocol: "anthropic", ...settings });
   }
 
   /** A language model of the Vercel AI SDK. */

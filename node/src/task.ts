@@ -39,8 +39,8 @@ type Converted = "text" | "tools" | "output" | "check" | "stream" | "restartStre
 
 /** All that can be said of a task beside its text. */
 export interface RunOptions<Output = unknown> extends Omit<core.Task, Converted> {
-  /** By name. Only the call that gives the answer is offered them. */
-  tools?: Record<string, Tool>;
+  /** By name. Only the call that gives the answer is offered them. With `returnToolCalls`, none needs `execute`. */
+  tools?: Record<string, Tool | Omit<Tool, "execute">>;
   /** What the answer must fit. It comes back parsed, as the result's `output`. */
   output?: Schema<Output>;
   /** Takes the place of the colony's check. `null` is none. */
@@ -85,7 +85,8 @@ export function encodeTask(options: RunOptions, isChecked: boolean, mode: Mode |
   if (tools != null) {
     expect(tools, "object", "tools", "invalid_task");
     task.tools = Object.entries(tools).map(([name, tool]) => {
-      expect(tool?.execute, "function", `tools.${name}.execute`, "invalid_task");
+      if (options.returnToolCalls) expect(tool, "object", `tools.${name}`, "invalid_task");
+      else expect((tool as Tool)?.execute, "function", `tools.${name}.execute`, "invalid_task");
       const stray = Object.keys(tool).find((key) => /schema$/i.test(key));
       if (stray)
         throw new HolobiontError("invalid_task", `\`tools.${name}.${stray}\`: name it \`parameters\``);

@@ -33,6 +33,21 @@ await forEachBuild("adapters", ({ Colony, Model }) => {
         assert.ok(bodies.every((body) => body.max_tokens === 77 && !("temperature" in body)));
       });
 
+      test("tool calls are handed back, and extras arrive untouched or are refused", async (t) => {
+        const { url, bodies } = await provider(t, () => ({ tools: [["one", "look", '{"at":"sky"}']] }));
+        const handedBack = { tools: { look: {} }, returnToolCalls: true };
+        const { toolCalls, finish } = await open(url).run("x", handedBack);
+        assert.deepEqual([toolCalls, finish], [[{ id: "one", name: "look", arguments: '{"at":"sky"}' }], "tool_calls"]);
+
+        const content = [{ type: "a_picture", someKey: 1 }];
+        const messages = [{ role: "user", native: { openai: { role: "user", content }, anthropic: content } }];
+        const extras = { fields: { openai: { topP: 1 }, anthropic: { topP: 1 } }, required: ["a_picture"] };
+        const run = open(url).run("", { ...handedBack, messages, extras });
+        if (sdk === "vercel") return assert.rejects(run, /`a_picture`/);
+        await run;
+        assert.deepEqual([bodies[1].topP, bodies[1].messages[0].content], [1, content]);
+      });
+
       test("two tool calls arrive with their ids, and the model gets its reasoning back", async (t) => {
         const tools = [
           ["one", "look", '{"at":"sky"}'],

@@ -64,7 +64,7 @@ const url = (await start(serve, { HOLOBIONT_API_KEY: CLIENT_KEY }, (child) => ch
 const openai = new OpenAI({ baseURL: `${url}/v1`, apiKey: CLIENT_KEY });
 const anthropic = new Anthropic({ baseURL: url, apiKey: CLIENT_KEY });
 
-for (const model of ["holobiont", "by-anthropic"]) {
+for (const model of ["by-openai", "by-anthropic"]) {
   test(`${model} answers both SDKs, plain and streamed, with the same usage`, async () => {
     const asked = { model, messages, max_tokens: 8 };
     const plain = await openai.chat.completions.create(asked);

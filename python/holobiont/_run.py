@@ -35,7 +35,7 @@ class Task(str):
 
 
 Checker: TypeAlias = Callable[[Task, str], SupportsFloat | Awaitable[SupportsFloat]]
-Tools: TypeAlias = Iterable[Tool | Callable[..., Any]]
+Tools: TypeAlias = Iterable[Tool | Callable[..., Any] | Mapping[str, Any]]
 Prompt: TypeAlias = str | Iterable[Mapping[str, Any]]
 
 NO_TOOLS: dict[str, Tool] = {}
@@ -93,10 +93,14 @@ class Run:
         if check:
             options["check"] = True
         if tools:
-            listed = [tool if isinstance(tool, Tool) else Tool(tool) for tool in tools]
-            self.tools = {tool.name: tool for tool in listed}
+            listed = [tool if isinstance(tool, Tool | Mapping) else Tool(tool) for tool in tools]
+            self.tools = {tool.name: tool for tool in listed if isinstance(tool, Tool)}
+            if not options.get("return_tool_calls") and any(isinstance(tool, Mapping) for tool in listed):
+                raise for_code("invalid_task", "a tool that is only described needs `return_tool_calls=True`")
             options["tools"] = [
                 {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+                if isinstance(tool, Tool)
+                else tool
                 for tool in listed
             ]
         if output is not None:

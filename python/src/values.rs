@@ -94,6 +94,12 @@ impl Request {
         plain(py, &self.request.output)
     }
 
+    /// What the task sends untouched, if this call gives its answer.
+    #[getter]
+    fn extras<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        plain(py, &self.request.extras)
+    }
+
     /// Whether a reader is waiting for the text as it comes.
     #[getter]
     fn stream(&self) -> bool {

@@ -204,3 +204,21 @@ def test_a_parameter_that_a_model_refuses_is_left_out_from_then_on(provider):
     assert [colony.run("Go").answer, colony.run("Go").answer] == ["ok", "ok"]
     assert provider.bodies[-1].keys() == {"model", "messages", "stream", "max_completion_tokens"}
     assert provider.bodies[-1]["max_completion_tokens"] == 9
+
+
+@pytest.mark.parametrize("cls", [openai.OpenAI, anthropic.Anthropic])
+def test_tool_calls_are_handed_back_and_extras_arrive_untouched(cls, provider):
+    call = {"id": "c", "function": {"name": "look", "arguments": "{}"}}
+    completion = {"choices": [{"message": {"tool_calls": [call]}, "finish_reason": "tool_calls"}]}
+    message = {"content": [{"type": "tool_use", "id": "c", "name": "look", "input": {}}], "stop_reason": "tool_use"}
+    provider.script.append((200, completion if cls in OPENAI else message))
+    content = [{"type": "a_picture"}]
+    result = colony_of(cls, provider.url).run(
+        "",
+        messages=[{"role": "user", "native": {"openai": {"role": "user", "content": content}, "anthropic": content}}],
+        extras={"fields": {"openai": {"new": 1}, "anthropic": {"new": 1}}, "required": ["a_picture"]},
+        tools=[{"name": "look"}],
+        return_tool_calls=True,
+    )
+    assert ([call.name for call in result.tool_calls], result.finish) == (["look"], "tool_calls")
+    assert (provider.bodies[0]["new"], provider.bodies[0]["messages"][0]["content"]) == (1, content)

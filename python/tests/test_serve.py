@@ -57,7 +57,7 @@ def scripted(provider, tmp_path):
         yield url
 
 
-@pytest.mark.parametrize("model", ["holobiont", "by-anthropic"])
+@pytest.mark.parametrize("model", ["by-openai", "by-anthropic"])
 def test_a_real_model_answers_both_sdks_with_the_servers_own_counts(real, llama, model):
     chat, claude = clients(real)
     asked = {"model": model, "messages": FRANCE, "max_tokens": 8}

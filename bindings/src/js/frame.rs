@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use holobiont_core::competition::Why;
-use holobiont_core::{CallRecord, Outcome, Request, Speaker, Text};
+use holobiont_core::{CallRecord, Outcome, Request, Speaker, Stop, Text};
 use serde::Serialize;
 
 use crate::{Output, to_json};
@@ -73,7 +73,9 @@ impl Frames {
         self.name(&request.role);
         self.name(&request.system);
         match &request.messages[..] {
-            [turn] if turn.role == Speaker::User => self.maybe(Some(&*turn.content), Self::text),
+            [turn] if turn.role == Speaker::User && turn.native.is_empty() => {
+                self.maybe(Some(&*turn.content), Self::text)
+            }
             turns => {
                 self.flag(false);
                 self.json(&turns);
@@ -85,6 +87,7 @@ impl Frames {
         self.list(&request.tools, Self::json);
         self.maybe(request.output.as_ref(), Self::json);
         self.flag(request.stream);
+        self.maybe(request.extras.as_ref(), Self::json);
     }
 
     fn outcome(&mut self, kind: u64, outcome: &Outcome) {
@@ -92,6 +95,9 @@ impl Frames {
         self.text(&outcome.task_type);
         self.maybe(outcome.typed_by.as_ref(), Self::word);
         self.maybe(outcome.answer.as_deref(), Self::text);
+        self.list(&outcome.tool_calls, Self::json);
+        self.maybe(outcome.replay.as_ref(), Self::json);
+        self.maybe(Some(&outcome.finish).filter(|stop| **stop != Stop::End), Self::word);
         self.maybe(outcome.stopped.as_ref(), Self::json);
         self.name(&outcome.species);
         self.name(&outcome.swarm);
@@ -115,7 +121,13 @@ impl Frames {
     fn call_record(&mut self, call: &CallRecord) {
         self.name(&call.role);
         self.name(&call.model);
-        self.counts(&[call.input_tokens, call.cached_tokens, call.output_tokens, call.latency_ms]);
+        self.counts(&[
+            call.input_tokens,
+            call.cached_tokens,
+            call.output_tokens,
+            call.start_ms,
+            call.latency_ms,
+        ]);
         self.number(call.cost);
         self.counts(&[call.estimated, call.shadow, call.stand_in, call.shared].map(u64::from));
         self.maybe(call.failure.as_ref(), Self::word);

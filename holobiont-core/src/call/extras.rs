@@ -17,11 +17,14 @@ pub type Native = BTreeMap<Text, Json>;
 #[serde(default, deny_unknown_fields)]
 pub struct Extras {
     /// By protocol, an object whose fields the host adds to the request's body.
+    #[serde(skip_serializing_if = "Native::is_empty")]
     pub fields: Native,
     /// Names what must not be lost, in `fields` or in a message's `native`. With any, the task is a single
     /// call on a model whose protocol is in `fields`, or it is refused. With none, the extras are hints.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub required: Vec<Text>,
     /// The most input tokens that they add, for budgets. Left out, their size in bytes.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub tokens: Option<u64>,
 }
 

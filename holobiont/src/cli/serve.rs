@@ -163,7 +163,7 @@ fn make_room_for(connections: u32) -> u32 {
     }
     let files = getrlimit(Resource::Nofile).current.unwrap_or(wanted);
     let fit = (files.saturating_sub(SPARE_FILES) / 2).max(files / 4).min(connections.into()) as u32;
-    if fit < connections {
+    if fit < connections - connections / 10 {
         terminal::note(format_args!(
             "note: the limit of {files} open files leaves room for {fit} connections"
         ));

@@ -5,7 +5,6 @@ use std::net::IpAddr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use futures_util::FutureExt;
 use holobiont_core::{Failure, FailureKind, Reply, Request, Result, limits};
 use reqwest::header::{CONTENT_TYPE, HeaderValue, LOCATION};
 use reqwest::{Response, Url, redirect};
@@ -141,8 +140,6 @@ impl Client {
             // A broken connection is an end like any other: the parser knows whether the reply was whole.
             while let Ok(Some(bytes)) = response.chunk().await {
                 if parser.feed(&bytes, |text| veil.feed(text, |text| chunks.send(text))).is_break() {
-                    // A connection is only used again if its body was read to the end, which is usually here.
-                    let _ = response.chunk().now_or_never();
                     break;
                 }
             }

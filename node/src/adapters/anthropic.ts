@@ -90,6 +90,7 @@ function bodyOf(request: Request, model: string, extra: common.Body): common.Bod
     tools: tools.length > 0 ? tools : undefined,
     ...extra,
     ...(output ? { output_config: { ...(extra.output_config as object), format } } : {}),
+    ...common.extrasOf(request, "anthropic"),
     max_tokens: request.maxTokens,
     stream: request.stream,
   };
@@ -108,7 +109,8 @@ function turns(messages: Message[], model: string): object[] {
 }
 
 function blocks(message: Message, model: string): object[] {
-  const { content, toolCalls = [] } = message;
+  const { content, toolCalls = [], native } = message;
+  if (Array.isArray(native?.anthropic)) return [...native.anthropic];
   if (message.role === "tool") {
     return [{ type: "tool_result", tool_use_id: message.toolCallId, content, is_error: message.isError }];
   }

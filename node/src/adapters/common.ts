@@ -2,7 +2,7 @@
 
 import { messageOf } from "../errors.js";
 import { ModelError } from "../failure.js";
-import type { Message, Tool, ToolCall } from "../generated/types.js";
+import type { Message, Request, Tool, ToolCall } from "../generated/types.js";
 import { SHORTEST_KEY } from "../keys.js";
 import type { Reply } from "../model.js";
 
@@ -12,6 +12,15 @@ export type Pieces = AsyncGenerator<string | Reply, void>;
 /** The colony retries and keeps the time, so the SDK must do neither. */
 export function requestOptions(signal: AbortSignal): object {
   return { signal, maxRetries: 0, timeout: 2 ** 31 - 1 };
+}
+
+/** Fields that budgets and parsing rely on, which no extras replace. */
+const OWN = /^(model|messages|system|stream|stream_options|max_tokens|max_completion_tokens|n)$/;
+
+/** The fields that the task's extras add to a request in `protocol`. */
+export function extrasOf(request: Request, protocol: string): Body {
+  const fields = Object.entries(request.extras?.fields?.[protocol] ?? {});
+  return Object.fromEntries(fields.filter(([name]) => !OWN.test(name)));
 }
 
 export function parametersOf(tool: Tool): unknown {

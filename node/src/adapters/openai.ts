@@ -55,6 +55,7 @@ export function openai(client: OpenAIClient, model: string, extra: common.Body):
       const body = {
         ...bodyOf(request, model),
         ...extra,
+        ...common.extrasOf(request, "openai"),
         [limit]: request.maxTokens,
         stream: request.stream,
       };
@@ -91,7 +92,8 @@ function bodyOf(request: Request, model: string): common.Body {
 }
 
 function turn(message: Message, model: string): object {
-  const { role, content } = message;
+  const { role, content, native } = message;
+  if (native?.openai) return native.openai;
   if (role === "tool") {
     // The protocol has no flag for a tool that failed.
     return {

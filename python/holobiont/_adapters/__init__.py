@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 
 NO_PARAMETERS = {"type": "object", "properties": {}}
+# Budgets and parsing rely on these, so no extras replace them.
+OWN_FIELDS = ("model", "messages", "system", "stream", "stream_options", "max_tokens", "max_completion_tokens", "n")
 
 
 class Reader:
@@ -39,6 +41,7 @@ class Adapter:
 
     # Parameters that a request can do without, if the model refuses them.
     optional: tuple[str, ...]
+    protocol: str
 
     def __init__(self, client: Any, model: str, extra: Mapping[str, Any]) -> None:
         # The colony retries, and attempts would multiply.
@@ -48,6 +51,7 @@ class Adapter:
         self.refused: set[str] = set()
 
     def as_model(self, settings: ModelSettings) -> Model:
+        settings.setdefault("protocol", self.protocol)
         model = Model(self.acall if is_async(self.client.post, "the client") else self.call, **settings)
         keys = (getattr(self.client, name, None) for name in ("api_key", "auth_token"))
         model.keys = [key for key in keys if isinstance(key, str)]
@@ -104,6 +108,11 @@ class Adapter:
         # Otherwise the fault may lie in this task's value for it.
         if "support" in complaint and "schema" not in complaint.replace("json_schema", ""):
             self.refused.add(blamed)
+
+    def extras(self, request: Request) -> Json:
+        """The fields that the task's extras add to a request."""
+        fields = (request.extras or {}).get("fields", {}).get(self.protocol, {})
+        return {name: value for name, value in fields.items() if name not in OWN_FIELDS}
 
     def replayed(self, message: Json) -> Json:
         """What this model asked to have sent back with a turn of its own."""

@@ -23,6 +23,7 @@ STOPS: dict[str, Stop] = {
 
 
 class Anthropic(Adapter):
+    protocol = "anthropic"
     optional = ("temperature", "output_config")
 
     def create(self, request: Request, refused: set[str]) -> Any:
@@ -43,6 +44,7 @@ class Anthropic(Adapter):
         if schema := request.output:
             shape = {"format": {"type": "json_schema", "schema": schema}}
             body["output_config"] = body.get("output_config", {}) | shape
+        body |= self.extras(request)
         return self.client.messages.create(
             model=self.model,
             max_tokens=request.max_tokens,
@@ -65,6 +67,8 @@ class Anthropic(Adapter):
         return turns
 
     def _blocks(self, message: Json) -> list[Json]:
+        if native := message.get("native", {}).get(self.protocol):
+            return list(native)
         if message["role"] == "tool":
             result = {"content": message["content"], "is_error": message.get("is_error", False)}
             return [{"type": "tool_result", "tool_use_id": message["tool_call_id"], **result}]

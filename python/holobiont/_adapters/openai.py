@@ -18,6 +18,7 @@ REASONING = ("reasoning_content", "reasoning")
 
 
 class OpenAI(Adapter):
+    protocol = "openai"
     # A server that wants the newer name for the token limit says that name in its refusal of the older.
     optional = ("max_completion_tokens", "temperature", "stream_options", "response_format")
 
@@ -44,10 +45,12 @@ class OpenAI(Adapter):
             model=self.model,
             messages=system + [self._turn(message) for message in request.messages],
             stream=request.stream,
-            extra_body={**body, **self.extra, **limit},
+            extra_body={**body, **self.extra, **self.extras(request), **limit},
         )
 
     def _turn(self, message: Json) -> Json:
+        if native := message.get("native", {}).get(self.protocol):
+            return dict(native)
         turn = {"role": message["role"], "content": message["content"]}
         if message["role"] == "tool":
             # The protocol has no flag for a tool that failed.

@@ -56,6 +56,8 @@ impl Ask {
             temperature: request.take("temperature")?,
             return_tool_calls: true,
             species: selection.species,
+            // This also keeps traits out of the prompt of a model that was asked for by name.
+            stay_on: selection.model.clone(),
             account: caller.account.clone(),
             ..Task::default()
         };

@@ -44,7 +44,8 @@ impl Threads {
         if let Some(last) = task.messages.iter().rfind(|message| message.role == Speaker::Assistant) {
             let hash = thread.answered(&last.content, &last.tool_calls);
             let slot = self.slots()[hash as usize % SLOTS].clone();
-            task.stay_on = slot.filter(|(known, _)| *known == hash).map(|(_, model)| model);
+            task.stay_on =
+                task.stay_on.take().or(slot.filter(|(known, _)| *known == hash).map(|(_, model)| model));
         }
         thread
     }
