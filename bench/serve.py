@@ -10,6 +10,7 @@ import json
 import os
 import re
 import resource
+import secrets
 import socket
 import subprocess
 import sys
@@ -23,7 +24,12 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-QUIET = {
+KEY = f"sk-{secrets.token_hex(32)}"
+HEADERS = {"content-type": "application/json", "authorization": f"Bearer {KEY}"}
+# Each gateway that has keys checks one, and none reports home or fetches a list.
+ENVIRONMENT = {
+    "HOLOBIONT_API_KEY": KEY,
+    "LITELLM_MASTER_KEY": KEY,
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
     "LITELLM_LOCAL_BLOG_POSTS": "True",
@@ -54,17 +60,13 @@ time.sleep(1e6)
 def chunk(delta: dict[str, str], finish: str | None = None) -> str:
     choice = {"index": 0, "delta": delta, "finish_reason": finish}
     usage = {"usage": USAGE} if finish else {}
-    return f"data: {json.dumps({**HEAD, 'object': 'chat.completion.chunk', 'choices': [choice], **usage})}\n\n"
+    return (
+        f"data: {json.dumps({**HEAD, 'object': 'chat.completion.chunk', 'choices': [choice], **usage})}\n\n"
+    )
 
 
-CHOICE = {
-    "index": 0,
-    "message": {"role": "assistant", "content": "".join(WORDS)},
-    "finish_reason": "stop",
-}
-WHOLE = json.dumps(
-    {**HEAD, "object": "chat.completion", "choices": [CHOICE], "usage": USAGE}
-)
+CHOICE = {"index": 0, "message": {"role": "assistant", "content": "".join(WORDS)}, "finish_reason": "stop"}
+WHOLE = json.dumps({**HEAD, "object": "chat.completion", "choices": [CHOICE], "usage": USAGE})
 END = chunk({}, "stop") + "data: [DONE]\n\n"
 
 
@@ -74,12 +76,8 @@ def free_port() -> int:
 
 
 def post(url: str, body: dict[str, Any]) -> Any:
-    request = urllib.request.Request(
-        url, json.dumps(body).encode(), {"content-type": "application/json"}
-    )
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-        request, timeout=60
-    ) as response:
+    request = urllib.request.Request(url, json.dumps(body).encode(), HEADERS)
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=60) as response:
         return json.load(response)
 
 
@@ -90,11 +88,7 @@ class Gateway:
     model: str
 
     def body(self, **more: Any) -> dict[str, Any]:
-        return {
-            "model": self.model,
-            "messages": [{"role": "user", "content": QUESTION}],
-            **more,
-        }
+        return {"model": self.model, "messages": [{"role": "user", "content": QUESTION}], **more}
 
     def ask(self) -> Any:
         reply = post(f"{self.base_url}/chat/completions", self.body())
@@ -106,11 +100,7 @@ class Gateway:
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def mebibytes(self) -> float:
-        return (
-            int(Path(f"/proc/{self.pid}/statm").read_text().split()[1])
-            * resource.getpagesize()
-            / 2**20
-        )
+        return int(Path(f"/proc/{self.pid}/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
 
 
 class Bench:
@@ -125,7 +115,7 @@ class Bench:
     def running(self, *command: str) -> Iterator[int]:
         with (self.folder / "log").open("a") as log:
             process = subprocess.Popen(
-                command, env=os.environ | QUIET, stdout=log, stderr=log, cwd=self.folder
+                command, env=os.environ | ENVIRONMENT, stdout=log, stderr=log, cwd=self.folder
             )
         try:
             yield process.pid
@@ -134,7 +124,7 @@ class Bench:
             process.wait()
 
     def wait_for(self, port: int) -> None:
-        for _ in range(6000):
+        for _ in range(900):
             with socket.socket() as probe:
                 if probe.connect_ex(("127.0.0.1", port)) == 0:
                     return
@@ -154,16 +144,15 @@ class Bench:
             yield Gateway(pid, f"http://127.0.0.1:{port}/v1", "m")
 
     def proxy(self, upstream: str) -> Any:
-        pool = f"upstream up {{ server {upstream.split('/')[2]}; keepalive 64; keepalive_requests 100000000; }}"
+        pool = (
+            f"upstream up {{ server {upstream.split('/')[2]}; keepalive 64; keepalive_requests 100000000; }}"
+        )
         return self.nginx(
-            'proxy_pass http://up; proxy_http_version 1.1; proxy_set_header Connection "";',
-            pool,
+            'proxy_pass http://up; proxy_http_version 1.1; proxy_set_header Connection "";', pool
         )
 
     @contextmanager
-    def holobiont(
-        self, upstream: str, *options: str, head: str = ""
-    ) -> Iterator[Gateway]:
+    def holobiont(self, upstream: str, *options: str, head: str = "") -> Iterator[Gateway]:
         access = f'protocol = "openai"\nbase_url = "{upstream}"\napi_key = "sk-0123456789abcdefghijklmn"'
         models = [
             f"[models.{name}]\n{access}\ninput_price = {price}\noutput_price = {price}\n"
@@ -171,9 +160,7 @@ class Bench:
         ]
         port = free_port()
         config = self.write(f"{port}.toml", "\n".join([head, *models]))
-        with self.running(
-            self.binary, "serve", "--config", config, "--port", str(port), *options
-        ) as pid:
+        with self.running(self.binary, "serve", "--config", config, "--port", str(port), *options) as pid:
             self.wait_for(port)
             yield Gateway(pid, f"http://127.0.0.1:{port}/v1", "holobiont")
 
@@ -182,32 +169,20 @@ class Bench:
         """A colony that has had feedback, so that it types and routes every request."""
         with self.holobiont(upstream, head='compete = ["solo"]') as gateway:
             for _ in range(50):
-                post(
-                    f"{gateway.base_url}/feedback",
-                    {"id": gateway.ask()["id"], "quality": 1},
-                )
+                post(f"{gateway.base_url}/feedback", {"id": gateway.ask()["id"], "quality": 1})
             yield gateway
 
     @contextmanager
     def litellm(self, upstream: str) -> Iterator[Gateway]:
         model = {
             "model_name": "m",
-            "litellm_params": {
-                "model": "openai/m",
-                "api_base": upstream,
-                "api_key": "k",
-            },
+            "litellm_params": {"model": "openai/m", "api_base": upstream, "api_key": "k"},
         }
         config = self.write(
-            "litellm.yaml",
-            json.dumps(
-                {"model_list": [model], "litellm_settings": {"telemetry": False}}
-            ),
+            "litellm.yaml", json.dumps({"model_list": [model], "litellm_settings": {"telemetry": False}})
         )
         port, program = free_port(), str(Path(sys.executable).with_name("litellm"))
-        with self.running(
-            program, "--config", config, "--host", "127.0.0.1", "--port", str(port)
-        ) as pid:
+        with self.running(program, "--config", config, "--host", "127.0.0.1", "--port", str(port)) as pid:
             self.wait_for(port)
             yield Gateway(pid, f"http://127.0.0.1:{port}/v1", "m")
 
@@ -218,11 +193,7 @@ class Bench:
             type = "openai"\nmodel_name = "m"\napi_base = "{upstream}/"\napi_key_location = "none" """
         address = Path(self.write("tensorzero.url", ""))
         with self.running(
-            sys.executable,
-            "-c",
-            TENSORZERO,
-            self.write("tensorzero.toml", config),
-            str(address),
+            sys.executable, "-c", TENSORZERO, self.write("tensorzero.toml", config), str(address)
         ) as pid:
             for _ in range(600):
                 if url := address.read_text():
@@ -235,7 +206,8 @@ class Bench:
     def rate(self, gateway: Gateway, seconds: int, stream: bool) -> float:
         """Requests per CPU-second. Every one must succeed."""
         body = json.dumps(gateway.body(stream=stream))
-        script = f'wrk.method = "POST"\nwrk.headers["content-type"] = "application/json"\nwrk.body = [==[{body}]==]'
+        headers = "".join(f'wrk.headers["{name}"] = "{value}"\n' for name, value in HEADERS.items())
+        script = f'wrk.method = "POST"\n{headers}wrk.body = [==[{body}]==]'
         load = [
             "wrk",
             "-t1",
@@ -247,9 +219,7 @@ class Bench:
             self.write("post.lua", script),
         ]
         before = gateway.cpu_seconds()
-        report = subprocess.check_output(
-            [*load, f"{gateway.base_url}/chat/completions"], text=True
-        )
+        report = subprocess.check_output([*load, f"{gateway.base_url}/chat/completions"], text=True)
         spent = gateway.cpu_seconds() - before
         assert "Non-2xx" not in report and "Socket errors" not in report, report
         return int(re.findall(r"(\d+) requests in", report)[0]) / spent
@@ -257,27 +227,15 @@ class Bench:
 
 def compare(bench: Bench, rounds: int, seconds: int, stream: bool, peers: bool) -> None:
     kind = "text/event-stream" if stream else "application/json"
-    answer = (
-        "".join(chunk({"content": word}) for word in WORDS) + END if stream else WHOLE
-    )
+    answer = "".join(chunk({"content": word}) for word in WORDS) + END if stream else WHOLE
     with ExitStack() as stack:
-        upstream = stack.enter_context(
-            bench.nginx(f"default_type {kind}; return 200 '{answer}';")
-        ).base_url
-        starts = {
-            "nginx": bench.proxy(upstream),
-            "holobiont": bench.holobiont(upstream),
-        }
+        upstream = stack.enter_context(bench.nginx(f"default_type {kind}; return 200 '{answer}';")).base_url
+        starts = {"nginx": bench.proxy(upstream), "holobiont": bench.holobiont(upstream)}
         if not stream:
             starts["holobiont, learning"] = bench.learning(upstream)
-        starts["holobiont --state"] = bench.holobiont(
-            upstream, "--state", f"{stream}.db"
-        )
+        starts["holobiont --state"] = bench.holobiont(upstream, "--state", f"{stream}.db")
         if peers:
-            starts |= {
-                "TensorZero": bench.tensorzero(upstream),
-                "LiteLLM": bench.litellm(upstream),
-            }
+            starts |= {"TensorZero": bench.tensorzero(upstream), "LiteLLM": bench.litellm(upstream)}
         gateways = {name: stack.enter_context(start) for name, start in starts.items()}
         for gateway in gateways.values():
             if not stream:
@@ -302,24 +260,20 @@ async def hold_streams(bench: Bench, count: int, seconds: int, waves: int) -> No
     """Opens `count` streams, each of which gets a word a second, and does so again once they have ended."""
     feeds: list[asyncio.StreamWriter] = []
 
-    async def upstream(
-        reader: asyncio.StreamReader, writer: asyncio.StreamWriter
-    ) -> None:
+    async def upstream(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         head = await reader.readuntil(b"\r\n\r\n")
         await reader.readexactly(int(re.findall(rb"content-length: (\d+)", head)[0]))
         writer.write(
-            b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n"
-            + word
+            b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n" + word
         )
         feeds.append(writer)
 
     async def client(gateway: Gateway) -> int:
         body = json.dumps(gateway.body(stream=True))
-        reader, writer = await asyncio.open_connection(
-            *gateway.base_url.split("/")[2].split(":")
-        )
+        reader, writer = await asyncio.open_connection(*gateway.base_url.split("/")[2].split(":"))
         head = (
-            "POST /v1/chat/completions HTTP/1.1\r\nhost: localhost\r\nconnection: close"
+            "POST /v1/chat/completions HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\nauthorization: Bearer "
+            + KEY
         )
         writer.write(
             f"{head}\r\ncontent-type: application/json\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
@@ -331,12 +285,8 @@ async def hold_streams(bench: Bench, count: int, seconds: int, waves: int) -> No
 
     word = chunk({"content": "word "}).encode()
     server = await asyncio.start_server(upstream, "127.0.0.1", 0, backlog=count)
-    with bench.holobiont(
-        f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
-    ) as gateway:
-        print(
-            f"\n{count:,} open streams: resident MiB, from {gateway.mebibytes():.0f} when idle"
-        )
+    with bench.holobiont(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1") as gateway:
+        print(f"\n{count:,} open streams: resident MiB, from {gateway.mebibytes():.0f} when idle")
         for wave in range(1, waves + 1):
             clients = asyncio.gather(*(client(gateway) for _ in range(count)))
             while len(feeds) < count and not clients.done():
@@ -358,19 +308,13 @@ async def hold_streams(bench: Bench, count: int, seconds: int, waves: int) -> No
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--binary",
-        type=Path,
-        default=Path(__file__).parents[1] / "target/release/holobiont",
-    )
+    parser.add_argument("--binary", type=Path, default=Path(__file__).parents[1] / "target/release/holobiont")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seconds", type=int, default=4)
     parser.add_argument("--streams", type=int, default=5000)
     parser.add_argument("--no-peers", action="store_true")
     args = parser.parse_args()
-    resource.setrlimit(
-        resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2
-    )
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), str(args.binary.resolve()))
         for stream in [False, True] if args.rounds else []:
