@@ -124,7 +124,7 @@ class Bench:
             process.wait()
 
     def wait_for(self, port: int) -> None:
-        for _ in range(900):
+        for _ in range(3000):
             with socket.socket() as probe:
                 if probe.connect_ex(("127.0.0.1", port)) == 0:
                     return
@@ -134,8 +134,9 @@ class Bench:
     @contextmanager
     def nginx(self, location: str, head: str = "") -> Iterator[Gateway]:
         port, kinds = free_port(), ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+        paths = "".join(f"{kind}_temp_path .;" for kind in kinds)
         config = f"""daemon off; master_process off; pid {port}.pid; error_log stderr; events {{}}
-            http {{ access_log off; keepalive_requests 100000000; {"".join(f"{it}_temp_path .;" for it in kinds)}
+            http {{ access_log off; keepalive_requests 100000000; {paths}
                     {head} server {{ listen 127.0.0.1:{port}; location / {{ {location} }} }} }}"""
         with self.running(
             "nginx", "-p", ".", "-e", "stderr", "-c", self.write(f"{port}.conf", config)
@@ -222,7 +223,8 @@ class Bench:
         report = subprocess.check_output([*load, f"{gateway.base_url}/chat/completions"], text=True)
         spent = gateway.cpu_seconds() - before
         assert "Non-2xx" not in report and "Socket errors" not in report, report
-        return int(re.findall(r"(\d+) requests in", report)[0]) / spent
+        # Those that were still running count as done, which favours a slow gateway.
+        return (int(re.findall(r"(\d+) requests in", report)[0]) + CONNECTIONS) / spent
 
 
 def compare(bench: Bench, rounds: int, seconds: int, stream: bool, peers: bool) -> None:
@@ -251,9 +253,8 @@ def compare(bench: Bench, rounds: int, seconds: int, stream: bool, peers: bool) 
         for name, measured in rates.items():
             ratio = median(rates["holobiont"]) / median(measured)
             spread = f"({min(measured):,.0f} to {max(measured):,.0f})"
-            print(
-                f"  {name:22}{median(measured):9,.0f} {spread:22} holobiont is {ratio:6.2f}x, {gateways[name].mebibytes():4.0f} MiB"
-            )
+            size = f"{gateways[name].mebibytes():4.0f} MiB"
+            print(f"  {name:22}{median(measured):9,.0f} {spread:22} holobiont is {ratio:6.2f}x, {size}")
 
 
 async def hold_streams(bench: Bench, count: int, seconds: int, waves: int) -> None:
@@ -271,13 +272,9 @@ async def hold_streams(bench: Bench, count: int, seconds: int, waves: int) -> No
     async def client(gateway: Gateway) -> int:
         body = json.dumps(gateway.body(stream=True))
         reader, writer = await asyncio.open_connection(*gateway.base_url.split("/")[2].split(":"))
-        head = (
-            "POST /v1/chat/completions HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\nauthorization: Bearer "
-            + KEY
-        )
-        writer.write(
-            f"{head}\r\ncontent-type: application/json\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
-        )
+        headers = HEADERS | {"host": "localhost", "connection": "close", "content-length": str(len(body))}
+        head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+        writer.write(f"POST /v1/chat/completions HTTP/1.1\r\n{head}\r\n{body}".encode())
         heard = await reader.read()
         writer.close()
         assert b"[DONE]" in heard, heard[-500:]

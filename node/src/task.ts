@@ -23,7 +23,11 @@ export interface Tool<Arguments = unknown> {
 export type HostFunction = (call: core.FunctionCall, context: Context) => unknown;
 export type Functions = Readonly<Record<string, HostFunction>>;
 
-export async function runFunction(functions: Functions, call: core.FunctionCall, context: Context): Promise<string> {
+export async function runFunction(
+  functions: Functions,
+  call: core.FunctionCall,
+  context: Context,
+): Promise<string> {
   const run = Object.hasOwn(functions, call.name) && functions[call.name];
   if (!run) throw new Error(`\`functions\` has none named ${JSON.stringify(call.name)}`);
   const result = (await run(call, context)) ?? "";

@@ -37,10 +37,15 @@ await forEachBuild("adapters", ({ Colony, Model }) => {
         const { url, bodies } = await provider(t, () => ({ tools: [["one", "look", '{"at":"sky"}']] }));
         const handedBack = { tools: { look: {} }, returnToolCalls: true };
         const { toolCalls, finish } = await open(url).run("x", handedBack);
-        assert.deepEqual([toolCalls, finish], [[{ id: "one", name: "look", arguments: '{"at":"sky"}' }], "tool_calls"]);
+        assert.deepEqual(
+          [toolCalls, finish],
+          [[{ id: "one", name: "look", arguments: '{"at":"sky"}' }], "tool_calls"],
+        );
 
         const content = [{ type: "a_picture", someKey: 1 }];
-        const messages = [{ role: "user", native: { openai: { role: "user", content }, anthropic: content } }];
+        const messages = [
+          { role: "user", native: { openai: { role: "user", content }, anthropic: content } },
+        ];
         const extras = { fields: { openai: { topP: 1 }, anthropic: { topP: 1 } }, required: ["a_picture"] };
         const run = open(url).run("", { ...handedBack, messages, extras });
         if (sdk === "vercel") return assert.rejects(run, /`a_picture`/);

@@ -136,7 +136,7 @@ class Colony(Learner):
         Args:
             text: What is asked, or a conversation as a list of messages.
             check: Takes the place of the colony's check.
-            tools: Functions that the model may ask for. With `return_tool_calls`, dicts that describe them will do.
+            tools: Functions that the model may ask for. With `return_tool_calls`, dicts will do.
             output: A pydantic model or other type, or a JSON Schema. `result.output` is the parsed answer.
             wait: If false, return once the answer is final, while judges and shadow runs go on.
             options: Such as `type`, `expected`, `system`, `user`, `persona`, `species` or `budget`.

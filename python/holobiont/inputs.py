@@ -159,6 +159,23 @@ Subject: TypeAlias = Literal["card", "source", "model"]
 """Who is trusted."""
 
 
+class Consulting(TypedDict, total=False):
+    """How a colony uses its cards."""
+
+    blind_spots: int
+    """How many blind spots are kept: 256. At 0, none is."""
+    on_miss: str | None
+    """What is said to a question that no card covers. Left out, a model answers it."""
+    precision: float
+    """The share of lone answers that must be right: 0.9. At 0, every related card answers alone."""
+    risky: list[str]
+    """Phrases that earn a warning in a model's answer."""
+    synonyms: dict[str, str]
+    """Everyday phrases, each with the term that the cards use for it."""
+    tokens: int
+    """The most tokens of cards that a model is shown, by estimate: 4,000."""
+
+
 class Mechanisms(TypedDict, total=False):
     """The colony's mechanisms, all on by default. Budgets, deadlines and limits have no switch."""
 
@@ -198,6 +215,21 @@ class Mechanisms(TypedDict, total=False):
 
 PolicyName: TypeAlias = Literal["adaptive", "paper"]
 """The rule by which arms are chosen."""
+
+
+class Recalling(TypedDict, total=False):
+    """How a colony uses its memory."""
+
+    context_records: int
+    """The most unprotected context records that one user keeps: 200."""
+    half_life_ms: int
+    """The time in which an unused context record loses half of its strength: a week."""
+    records: int
+    """The most records that are recalled for a task: 8."""
+    remember: bool
+    """Whether the text of each task that has a `user` is kept, in the context layer: false."""
+    tokens: int
+    """The most tokens of records that a model is shown, by estimate: 500. Only anchors may exceed it."""
 
 
 class Recognition(TypedDict, total=False):
@@ -261,14 +293,14 @@ class MemoryFilter(TypedDict, total=False):
 class Extras(TypedDict, total=False):
     """Parts of a request that go to the answering call untouched, such as images or a provider's new field."""
 
-    fields: Required[dict[str, Any]]
+    fields: dict[str, Any]
     """By protocol, an object whose fields the host adds to the request's body."""
-    required: Required[list[str]]
+    required: list[str]
     """
     Names what must not be lost, in `fields` or in a message's `native`. With any, the task is a single
     call on a model whose protocol is in `fields`, or it is refused. With none, the extras are hints.
     """
-    tokens: Required[int | None]
+    tokens: int | None
     """The most input tokens that they add, for budgets. Left out, their size in bytes."""
 
 
@@ -320,6 +352,15 @@ Period: TypeAlias = Literal["total", "day", "month"]
 """The span over which a `Budget` counts. Days and months are those of UTC."""
 
 
+class PersonaValue(TypedDict, total=False):
+    """A line of conduct."""
+
+    text: Required[str]
+    """What joins the system prompt."""
+    when: list[str]
+    """Phrases, one of which the user's turn must have. Case and word endings are ignored. With none, it always holds."""
+
+
 class PolicyMechanisms(TypedDict, total=False):
     """Switches for measuring what each part of the default policy is worth. All are on by default."""
 
@@ -363,7 +404,11 @@ Mode: TypeAlias = Literal["parallel", "vote", "cascade"]
 """How a stage makes its calls."""
 
 
-StopIf: TypeAlias = Literal["agreed", "passed"]
+StageKind: TypeAlias = Literal["model", "cards", "memory", "remember", "function"]
+"""What does a stage's work."""
+
+
+StopIf: TypeAlias = Literal["agreed", "passed", "answered"]
 """When a species may end early."""
 
 
@@ -483,6 +528,25 @@ class Budget(TypedDict, total=False):
     """Input and output tokens together."""
 
 
+class Persona(TypedDict, total=False):
+    """A character that a task can be answered as. No conversation changes it."""
+
+    disclosure: str | None
+    """What takes the place of a claim not to be an AI. Left out, it is "I am NAME, an AI.\""""
+    identity: Required[str]
+    """Who it is. This is in the system prompt of every call."""
+    lore: list[str]
+    """Passages about it and its world."""
+    name: Required[str]
+    """What a task's `persona` names."""
+    remember: bool
+    """Whether it keeps what each `user` says in a memory of its own: true."""
+    values: list[PersonaValue]
+    """How it behaves, always or on certain topics."""
+    words: dict[str, str]
+    """Words and phrases of an answer, each with what it says instead."""
+
+
 class Routing(TypedDict, total=False):
     """How a `Router` chooses."""
 
@@ -552,12 +616,16 @@ class Message(TypedDict, total=False):
 
 
 class Stage(TypedDict, total=False):
-    """One or more calls that play the same role."""
+    """One or more calls that play the same role or, in a workflow, a step that calls no model."""
 
     angles: list[str]
     """One more line of prompt for each call, to make them differ."""
     count: int | None
     """How many calls, or for a vote how many at most. Left out: one for each angle, or one, or 5 for a vote."""
+    function: str | None
+    """The host function that it runs."""
+    kind: StageKind
+    """What does the work. Left out, it is a model, or the `function` if one is named."""
     max_tokens: int | None
     """The longest reply. Left out, the task's or the model's."""
     mode: Mode
@@ -569,7 +637,7 @@ class Stage(TypedDict, total=False):
     prompt: str
     """Joins the system prompt. The task and earlier drafts arrive in the user's turn."""
     reads: list[str] | None
-    """The roles whose drafts it is shown. Left out, the stage before."""
+    """The roles whose drafts it is shown. Left out, the stage before; for `cards` and `memory`, none."""
     role: str
     """Names the stage, and its calls in requests and traces."""
     stop_if: StopIf | None
@@ -587,6 +655,8 @@ class TaskOptions(TypedDict, total=False):
     """Caps that replace the colony's `task_budget`, one by one."""
     conversation: str | None
     """Tasks with one key stay on one model until it fails."""
+    domain: str | None
+    """Keeps the cards to those of this domain and those of none."""
     embedding: list[float] | None
     """The host's own embedding of the text."""
     expected: str | None
@@ -598,10 +668,16 @@ class TaskOptions(TypedDict, total=False):
     Makes the task resumable: its text and replies are saved under this key until it is released,
     and submitting it again goes on where it stopped.
     """
+    knowledge: bool | None
+    """False leaves out the cards and the memory, even cards that would decline the task."""
     max_tokens: int | None
     """The longest answer, in tokens. Left out, it is the model's."""
     messages: list[Message]
     """The conversation before `text`."""
+    persona: str | None
+    """The persona that answers."""
+    remember: bool | None
+    """Whether to keep the text in the user's memory. Left out, the persona or `memory.remember` decides."""
     restart_stream: bool
     """Whether a stream that breaks may start again, after telling its reader to discard what came."""
     return_tool_calls: bool
@@ -616,6 +692,8 @@ class TaskOptions(TypedDict, total=False):
     """Left out, it is the model's."""
     type: str | None
     """The kind of task, a free string. The colony learns for each kind."""
+    user: str | None
+    """Who asks. Only this user's memory is recalled, and forgetting the user erases what the task left."""
 
 
 class Task(TypedDict, total=False):
@@ -631,6 +709,8 @@ class Task(TypedDict, total=False):
     """Whether the host can check an answer to this task."""
     conversation: str | None
     """Tasks with one key stay on one model until it fails."""
+    domain: str | None
+    """Keeps the cards to those of this domain and those of none."""
     embedding: list[float] | None
     """The host's own embedding of the text."""
     expected: str | None
@@ -642,12 +722,18 @@ class Task(TypedDict, total=False):
     Makes the task resumable: its text and replies are saved under this key until it is released,
     and submitting it again goes on where it stopped.
     """
+    knowledge: bool | None
+    """False leaves out the cards and the memory, even cards that would decline the task."""
     max_tokens: int | None
     """The longest answer, in tokens. Left out, it is the model's."""
     messages: list[Message]
     """The conversation before `text`."""
     output: Any
     """The JSON Schema that the answer must fit."""
+    persona: str | None
+    """The persona that answers."""
+    remember: bool | None
+    """Whether to keep the text in the user's memory. Left out, the persona or `memory.remember` decides."""
     restart_stream: bool
     """Whether a stream that breaks may start again, after telling its reader to discard what came."""
     return_tool_calls: bool
@@ -668,6 +754,8 @@ class Task(TypedDict, total=False):
     """Tools that the host will run. Only the call that gives the answer is offered them."""
     type: str | None
     """The kind of task, a free string. The colony learns for each kind."""
+    user: str | None
+    """Who asks. Only this user's memory is recalled, and forgetting the user erases what the task left."""
 
 
 class Species(TypedDict, total=False):
@@ -688,16 +776,24 @@ class ColonySettings(TypedDict, total=False):
     """What the tasks of each `account` may spend, within `budget`. Under `*`, what each account that is not listed may."""
     budget: Budget
     """What the colony may spend. By default there is no cap."""
+    cards: list[Card] | None
+    """What the colony knows. They update the saved cards; left out, those stay as they are."""
     compete: list[str] | None
     """The species that compete. Left out, all do; a task can still name any."""
     intuition: Recognition
     """How a task that names no type gets one."""
+    knowledge: Consulting
+    """How the cards are used."""
     max_tasks: int
     """How many tasks may be running or waiting at once; one more is refused."""
     mechanisms: Mechanisms
     """Switches for studying what each mechanism contributes."""
+    memory: Recalling
+    """How memory is used."""
     pass_mark: float
     """The score from which a check counts as passed."""
+    personas: list[Persona] | None
+    """Whom a task may be answered as. They update the saved personas; left out, those stay as they are."""
     routing: Routing
     """The policy and its goal."""
     seed: int

@@ -39,6 +39,24 @@ class BlindSpot:
     """Who asked it."""
 
 
+@dataclass(frozen=True)
+class FunctionCall:
+    """What a host function is given, by a card or by a stage of a workflow."""
+
+    card: str | None
+    """The card that names the function."""
+    inputs: dict[str, str]
+    """In a workflow, the text of each stage that this one reads, by its role."""
+    name: str
+    """The function."""
+    persona: str | None
+    """The task's persona."""
+    text: str
+    """What was asked."""
+    user: str | None
+    """Who asked."""
+
+
 Scorer: TypeAlias = Literal["check", "expected", "judges", "schema", "agreement"]
 """What gave an answer its quality."""
 
@@ -250,12 +268,33 @@ Code: TypeAlias = Literal[
     "schema_mismatch",
     "refused",
     "check_failed",
+    "function_failed",
     "damaged_state",
     "newer_state",
     "storage",
     "internal",
 ]
 """What kind of thing went wrong. Numbers and names are the same in every language and are never reused."""
+
+
+CardAction: TypeAlias = Literal["answered", "declined", "context", "none"]
+"""What the cards did with a task."""
+
+
+@dataclass(frozen=True)
+class CitedMemory:
+    """A record that a model was shown. Its text stays in the memory alone, where it can be forgotten."""
+
+    id: str
+    """Its id."""
+    score: float
+    """From 0 to 1: how well it fits the question."""
+    via: Via | None
+    """How it was reached. `None` for a record that stands in every prompt."""
+
+
+RouteState: TypeAlias = Literal["accept", "reject", "defer", "blind_spot"]
+"""How a question was routed."""
 
 
 @dataclass(frozen=True)
@@ -286,6 +325,7 @@ Reason: TypeAlias = Literal[
     "conversation",
     "strongest_trail",
     "tie",
+    "card",
 ]
 """The main ground for a choice."""
 
@@ -350,10 +390,6 @@ CardMode: TypeAlias = Literal["answer", "context", "decline"]
 """What a card does with a question that it is accepted for."""
 
 
-RouteState: TypeAlias = Literal["accept", "reject", "defer", "blind_spot"]
-"""How a question was routed."""
-
-
 Problem: TypeAlias = Literal[
     "nothing_to_say",
     "unreachable",
@@ -391,10 +427,6 @@ class CardTest:
     """As a user would put it."""
 
 
-Period: TypeAlias = Literal["total", "day", "month"]
-"""The span over which a `Budget` counts. Days and months are those of UTC."""
-
-
 @dataclass(frozen=True)
 class CardCandidate:
     """A card that may fit."""
@@ -421,6 +453,10 @@ RouteReason: TypeAlias = Literal[
     "uncovered",
 ]
 """The rule that decided a `Route`."""
+
+
+Period: TypeAlias = Literal["total", "day", "month"]
+"""The span over which a `Budget` counts. Days and months are those of UTC."""
 
 
 @dataclass(frozen=True)
@@ -722,20 +758,6 @@ class Card:
 
 
 @dataclass(frozen=True)
-class Budget:
-    """What a colony, or one of its accounts, may spend. A call starts only if the most that it could use still fits."""
-
-    calls: int | None
-    """Model calls."""
-    cost: float | None
-    """Dollars. Every model then needs a price."""
-    per: Period
-    """When the count starts again."""
-    tokens: int | None
-    """Input and output tokens together."""
-
-
-@dataclass(frozen=True)
 class RouteWhy:
     """What a `Route` was decided from."""
 
@@ -750,55 +772,17 @@ class RouteWhy:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """How a task ended. Every task that was accepted gets exactly one."""
+class Budget:
+    """What a colony, or one of its accounts, may spend. A call starts only if the most that it could use still fits."""
 
-    answer: str | None
-    """The answer or, if the task was stopped, the best so far. `None` only with `stopped`."""
-    call_log: list[CallRecord]
-    """Every attempt, in the order in which they ended."""
-    calls: int
-    """Calls paid for: drafts, judges and shadow runs included, attempts that a provider turned away not."""
-    cost: float
-    """Over all those calls: in dollars or, where no model has a price, in weighted tokens."""
-    estimated: bool
-    """Whether any of that had to be estimated."""
-    finish: Stop
-    """Why the model that wrote the answer stopped."""
-    id: str
-    """What `Colony.feedback` takes."""
-    input_tokens: int
-    """Over all those calls."""
-    judges: list[float | None]
-    """Each judge's score; `None` for one that failed or could not be read."""
-    latency_ms: int
-    """From the task's start to its answer."""
-    model: str | None
-    """The model that wrote the answer."""
-    output_tokens: int
-    """Over all those calls."""
-    quality: float | None
-    """In `0..=1`; `None` if nothing could score it."""
-    replay: Any
-    """What to send back as the `replay` of this turn, if the conversation goes on."""
-    scored_by: Scorer | None
-    """What scored it."""
-    species: str
-    """The species that ran. Empty if the task never started."""
-    stopped: ErrorInfo | None
-    """Why the answer is missing, unfinished or unscored."""
-    swarm: str
-    """The species with its models: the router's arm."""
-    tool_calls: list[ToolCall]
-    """The tools that the model asks the caller to run, for a task with `return_tool_calls`."""
-    traits: list[str]
-    """The traits that were in its system prompts."""
-    type: str
-    """The task's type."""
-    typed_by: TypedBy | None
-    """What gave it that type, if the caller named none and it is not `general`."""
-    why: Why
-    """Why this swarm ran."""
+    calls: int | None
+    """Model calls."""
+    cost: float | None
+    """Dollars. Every model then needs a price."""
+    per: Period
+    """When the count starts again."""
+    tokens: int | None
+    """Input and output tokens together."""
 
 
 @dataclass(frozen=True)
@@ -898,6 +882,34 @@ class Proposal:
 
 
 @dataclass(frozen=True)
+class Grounding:
+    """What cards, memory and a persona had to do with an answer."""
+
+    action: CardAction
+    """What the cards did."""
+    card: str | None
+    """The best card that is not ruled out, whether or not it acted."""
+    cards: list[str]
+    """The cards that a model was shown."""
+    confidence: float
+    """The estimated chance that `card` is the right one."""
+    corrected: bool
+    """Whether the persona's disclosure took the place of a claim not to be an AI."""
+    memories: list[CitedMemory]
+    """The records of the user's memory that a model was shown."""
+    persona: str | None
+    """The persona that answered."""
+    state: RouteState | None
+    """How the question was routed. `None` if there are no cards."""
+    support: Support | None
+    """How much of the answer the cards cover. `None` if there are no cards, or there is no answer."""
+    warnings: list[str]
+    """Where the answer departs from the cards, and why a card that was accepted did not answer."""
+    why: RouteWhy | None
+    """What the route was decided from."""
+
+
+@dataclass(frozen=True)
 class AccountStatus:
     """One account at one moment."""
 
@@ -927,6 +939,60 @@ class Route:
     """Only `State.Accept` lets a card act alone."""
     why: RouteWhy
     """The trace."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a task ended. Every task that was accepted gets exactly one."""
+
+    answer: str | None
+    """The answer or, if the task was stopped, the best so far. `None` only with `stopped`."""
+    call_log: list[CallRecord]
+    """Every attempt, in the order in which they ended."""
+    calls: int
+    """Calls paid for: drafts, judges and shadow runs included, attempts that a provider turned away not."""
+    cost: float
+    """Over all those calls: in dollars or, where no model has a price, in weighted tokens."""
+    estimated: bool
+    """Whether any of that had to be estimated."""
+    finish: Stop
+    """Why the model that wrote the answer stopped."""
+    id: str
+    """What `Colony.feedback` takes."""
+    input_tokens: int
+    """Over all those calls."""
+    judges: list[float | None]
+    """Each judge's score; `None` for one that failed or could not be read."""
+    knowledge: Grounding | None
+    """What cards, memory and a persona had to do with it. `None` if there were none to consult."""
+    latency_ms: int
+    """From the task's start to its answer."""
+    model: str | None
+    """The model that wrote the answer."""
+    output_tokens: int
+    """Over all those calls."""
+    quality: float | None
+    """In `0..=1`; `None` if nothing could score it."""
+    replay: Any
+    """What to send back as the `replay` of this turn, if the conversation goes on."""
+    scored_by: Scorer | None
+    """What scored it."""
+    species: str
+    """The species that ran. Empty if the task never started."""
+    stopped: ErrorInfo | None
+    """Why the answer is missing, unfinished or unscored."""
+    swarm: str
+    """The species with its models: the router's arm."""
+    tool_calls: list[ToolCall]
+    """The tools that the model asks the caller to run, for a task with `return_tool_calls`."""
+    traits: list[str]
+    """The traits that were in its system prompts."""
+    type: str
+    """The task's type."""
+    typed_by: TypedBy | None
+    """What gave it that type, if the caller named none and it is not `general`."""
+    why: Why
+    """Why this swarm ran."""
 
 
 @dataclass(frozen=True)

@@ -210,12 +210,17 @@ def test_a_parameter_that_a_model_refuses_is_left_out_from_then_on(provider):
 def test_tool_calls_are_handed_back_and_extras_arrive_untouched(cls, provider):
     call = {"id": "c", "function": {"name": "look", "arguments": "{}"}}
     completion = {"choices": [{"message": {"tool_calls": [call]}, "finish_reason": "tool_calls"}]}
-    message = {"content": [{"type": "tool_use", "id": "c", "name": "look", "input": {}}], "stop_reason": "tool_use"}
+    message = {
+        "content": [{"type": "tool_use", "id": "c", "name": "look", "input": {}}],
+        "stop_reason": "tool_use",
+    }
     provider.script.append((200, completion if cls in OPENAI else message))
     content = [{"type": "a_picture"}]
     result = colony_of(cls, provider.url).run(
         "",
-        messages=[{"role": "user", "native": {"openai": {"role": "user", "content": content}, "anthropic": content}}],
+        messages=[
+            {"role": "user", "native": {"openai": {"role": "user", "content": content}, "anthropic": content}}
+        ],
         extras={"fields": {"openai": {"new": 1}, "anthropic": {"new": 1}}, "required": ["a_picture"]},
         tools=[{"name": "look"}],
         return_tool_calls=True,

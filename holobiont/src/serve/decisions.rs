@@ -38,6 +38,8 @@ pub(super) struct Decision {
     pub species: Text,
     pub swarm: Text,
     pub model: Option<Text>,
+    /// The card that answered, declined or was shown first.
+    pub card: Option<Text>,
     pub stopped: Option<Code>,
     /// Before any feedback.
     pub quality: Option<f64>,
@@ -59,6 +61,7 @@ impl Decision {
             species: outcome.species,
             swarm: outcome.swarm,
             model: outcome.model,
+            card: outcome.knowledge.and_then(|grounding| grounding.card),
             // A message may quote the answer.
             stopped: outcome.stopped.map(|error| error.code),
             quality: outcome.quality,

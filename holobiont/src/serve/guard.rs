@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, HOST, ORIGIN};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
-use holobiont_core::Result;
+use holobiont_core::{Result, Text};
 use reqwest::Url;
 
 use super::error::Refusal;
@@ -44,6 +44,21 @@ impl Guard {
                 "foreign_origin",
                 "pages of this origin may not call the server; --allow-origin lets one",
             )),
+        }
+    }
+
+    /// The key whose memory a caller means: its own, unless an admin names another.
+    /// Where users need no key there is one memory, which the admin edits.
+    pub fn memory_for(&self, caller: &Caller, named: Option<Text>) -> Result<Option<Text>, Refusal> {
+        match named.filter(|name| Some(name) != caller.account.as_ref()) {
+            None => Ok(caller.account.clone().filter(|_| !self.keys.is_open())),
+            Some(_) if !caller.may(Need::Edit) => Err(Refusal::new(
+                StatusCode::FORBIDDEN,
+                "permission_denied",
+                "only an admin may name another `account`",
+            )),
+            Some(name) if self.keys.has(&name) => Ok(Some(name)),
+            Some(name) => Err(Refusal::not_found(format!("there is no key named {name:.64?}"))),
         }
     }
 

@@ -70,6 +70,14 @@ pub(super) fn scoped(account: Option<&str>, name: &str) -> Text {
     account.map_or_else(|| name.into(), |account| format!("{account}/{name}").into())
 }
 
+/// The colony's name for a user in the memory of `account`. An empty name is none.
+pub(super) fn memory_owner(account: Option<&str>, user: Option<Text>) -> Option<Text> {
+    match account {
+        Some(_) => Some(scoped(account, user.as_deref().unwrap_or_default())),
+        None => user.filter(|user| !user.is_empty()),
+    }
+}
+
 #[derive(Clone)]
 struct Holder {
     name: Text,
@@ -182,6 +190,10 @@ impl Keys {
     /// Whether this machine may ask with no key.
     pub fn is_open(&self) -> bool {
         self.users == 0
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.holders.values().any(|holder| *holder.name == *name)
     }
 
     pub(super) fn find(&self, key: &[u8]) -> Option<Caller> {

@@ -9,6 +9,7 @@ mod decisions;
 mod error;
 mod guard;
 mod keys;
+mod knowledge;
 mod listen;
 mod metrics;
 mod openapi;

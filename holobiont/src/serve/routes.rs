@@ -16,7 +16,7 @@ use hyper_util::service::TowerToHyperService;
 use super::error::Refusal;
 use super::keys::Need;
 use super::openapi::Api;
-use super::{App, api, chat};
+use super::{App, api, chat, knowledge};
 use crate::provider::Protocol;
 use crate::viz::Dashboard;
 
@@ -30,6 +30,7 @@ impl Front {
         let mut routes = Api::new(app.clone());
         chat::describe(&mut routes);
         api::mount(&mut routes);
+        knowledge::mount(&mut routes);
         routes.merge(
             Need::Nothing,
             Dashboard::page().route("/", get(async || Redirect::temporary("/dashboard"))),

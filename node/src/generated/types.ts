@@ -334,6 +334,27 @@ export interface Card {
 }
 
 /**
+ * What the cards did with a task.
+ */
+export type CardAction =
+  /**
+   * A card answered alone.
+   */
+  | "answered"
+  /**
+   * A card refused the task, or no card covered it and the colony has an `onMiss`.
+   */
+  | "declined"
+  /**
+   * A model was shown cards.
+   */
+  | "context"
+  /**
+   * No card took part.
+   */
+  | "none";
+
+/**
  * A card that may fit.
  */
 export interface CardCandidate {
@@ -395,6 +416,7 @@ export type CardVerdict =
    */
   | {
       right: string;
+      doubt?: never;
       wrong?: never;
     }
   /**
@@ -402,7 +424,16 @@ export type CardVerdict =
    */
   | {
       wrong: string;
+      doubt?: never;
       right?: never;
+    }
+  /**
+   * Nothing showed that this card is right. It is a miss for the gate, and changes no match.
+   */
+  | {
+      doubt: string;
+      right?: never;
+      wrong?: never;
     }
   /**
    * No card answers it.
@@ -451,6 +482,24 @@ export interface ChoiceOptions {
    * Whether running the task twice would repeat a side effect, which rules out a shadow run.
    */
   unrepeatable?: boolean;
+}
+
+/**
+ * A record that a model was shown. Its text stays in the memory alone, where it can be forgotten.
+ */
+export interface CitedMemory {
+  /**
+   * Its id.
+   */
+  id: string;
+  /**
+   * From 0 to 1: how well it fits the question.
+   */
+  score: number;
+  /**
+   * How it was reached. `None` for a record that stands in every prompt.
+   */
+  via: Via | null;
 }
 
 /**
@@ -537,6 +586,10 @@ export type Code =
    * The host's check could not score the answer.
    */
   | "check_failed"
+  /**
+   * A host function that a workflow needs failed.
+   */
+  | "function_failed"
   /**
    * Saved state is cut short, altered or not ours.
    */
@@ -642,6 +695,10 @@ export interface Config {
    */
   budget?: Budget;
   /**
+   * What the colony knows. They update the saved cards; left out, those stay as they are.
+   */
+  cards?: Card[] | null;
+  /**
    * The species that compete. Left out, all do; a task can still name any.
    */
   compete?: string[] | null;
@@ -654,6 +711,10 @@ export interface Config {
    */
   judges?: Judges;
   /**
+   * How the cards are used.
+   */
+  knowledge?: Consulting;
+  /**
    * How many tasks may be running or waiting at once; one more is refused.
    * @default 100000
    */
@@ -663,6 +724,10 @@ export interface Config {
    */
   mechanisms?: Mechanisms;
   /**
+   * How memory is used.
+   */
+  memory?: Recalling;
+  /**
    * The first one answers everything until there is a signal of quality.
    */
   models?: Model[];
@@ -671,6 +736,10 @@ export interface Config {
    * @default 0.7
    */
   passMark?: number;
+  /**
+   * Whom a task may be answered as. They update the saved personas; left out, those stay as they are.
+   */
+  personas?: Persona[] | null;
   /**
    * The policy and its goal.
    */
@@ -691,6 +760,41 @@ export interface Config {
    * What one task may spend.
    */
   taskBudget?: TaskBudget;
+}
+
+/**
+ * How a colony uses its cards.
+ */
+export interface Consulting {
+  /**
+   * How many blind spots are kept: 256. At 0, none is.
+   * @default 256
+   */
+  blindSpots?: number;
+  /**
+   * What is said to a question that no card covers. Left out, a model answers it.
+   */
+  onMiss?: string | null;
+  /**
+   * The share of lone answers that must be right: 0.9. At 0, every related card answers alone.
+   * @default 0.9
+   */
+  precision?: number;
+  /**
+   * Phrases that earn a warning in a model's answer.
+   */
+  risky?: string[];
+  /**
+   * Everyday phrases, each with the term that the cards use for it.
+   */
+  synonyms?: {
+    [k: string]: string;
+  };
+  /**
+   * The most tokens of cards that a model is shown, by estimate: 4,000.
+   * @default 4000
+   */
+  tokens?: number;
 }
 
 /**
@@ -1036,6 +1140,10 @@ export type EventKind =
    */
   | "task-end"
   /**
+   * A task was routed to the cards.
+   */
+  | "knowledge"
+  /**
    * An untyped task was given a type.
    */
   | "intuition"
@@ -1157,7 +1265,7 @@ export interface Extras {
   /**
    * By protocol, an object whose fields the host adds to the request's body.
    */
-  fields: {
+  fields?: {
     /**
      * Valid JSON, kept as it was written: models fill in a schema's fields in the order given.
      *
@@ -1169,11 +1277,11 @@ export interface Extras {
    * Names what must not be lost, in `fields` or in a message's `native`. With any, the task is a single
    * call on a model whose protocol is in `fields`, or it is refused. With none, the extras are hints.
    */
-  required: string[];
+  required?: string[];
   /**
    * The most input tokens that they add, for budgets. Left out, their size in bytes.
    */
-  tokens: number | null;
+  tokens?: number | null;
 }
 
 /**
@@ -1335,6 +1443,56 @@ export interface Fossil {
 }
 
 /**
+ * What a host function is given, by a card or by a stage of a workflow.
+ */
+export interface FunctionCall {
+  /**
+   * The card that names the function.
+   */
+  card: string | null;
+  /**
+   * In a workflow, the text of each stage that this one reads, by its role.
+   */
+  inputs: {
+    [k: string]: string;
+  };
+  /**
+   * The function.
+   */
+  name: string;
+  /**
+   * The task's persona.
+   */
+  persona: string | null;
+  /**
+   * What was asked.
+   */
+  text: string;
+  /**
+   * Who asked.
+   */
+  user: string | null;
+}
+
+/**
+ * What a card's function gave for one of its tests.
+ */
+export interface FunctionResult {
+  /**
+   * What it was given.
+   */
+  call: FunctionCall;
+  /**
+   * Whether it failed.
+   */
+  failed?: boolean;
+  /**
+   * Its answer, or why it failed.
+   */
+  text: string;
+}
+
+/**
  * Questions that go wrong in the same way.
  */
 export interface Gap {
@@ -1372,6 +1530,56 @@ export type Grade =
    * Something does not work as written.
    */
   | "fail";
+
+/**
+ * What cards, memory and a persona had to do with an answer.
+ */
+export interface Grounding {
+  /**
+   * What the cards did.
+   */
+  action: CardAction;
+  /**
+   * The best card that is not ruled out, whether or not it acted.
+   */
+  card: string | null;
+  /**
+   * The cards that a model was shown.
+   */
+  cards: string[];
+  /**
+   * The estimated chance that `card` is the right one.
+   */
+  confidence: number;
+  /**
+   * Whether the persona's disclosure took the place of a claim not to be an AI.
+   */
+  corrected: boolean;
+  /**
+   * The records of the user's memory that a model was shown.
+   */
+  memories: CitedMemory[];
+  /**
+   * The persona that answered.
+   */
+  persona: string | null;
+  /**
+   * How the question was routed. `None` if there are no cards.
+   */
+  state: RouteState | null;
+  /**
+   * How much of the answer the cards cover. `None` if there are no cards, or there is no answer.
+   */
+  support: Support | null;
+  /**
+   * Where the answer departs from the cards, and why a card that was accepted did not answer.
+   */
+  warnings: string[];
+  /**
+   * What the route was decided from.
+   */
+  why: RouteWhy | null;
+}
 
 /**
  * The result of `Knowledge.scan`.
@@ -2080,6 +2288,10 @@ export interface Outcome {
    */
   judges: (number | null)[];
   /**
+   * What cards, memory and a persona had to do with it. `None` if there were none to consult.
+   */
+  knowledge: Grounding | null;
+  /**
    * From the task's start to its answer.
    */
   latencyMs: number;
@@ -2158,6 +2370,57 @@ export type Period =
    * A calendar month.
    */
   | "month";
+
+/**
+ * A character that a task can be answered as. No conversation changes it.
+ */
+export interface Persona {
+  /**
+   * What takes the place of a claim not to be an AI. Left out, it is "I am NAME, an AI."
+   */
+  disclosure?: string | null;
+  /**
+   * Who it is. This is in the system prompt of every call.
+   */
+  identity: string;
+  /**
+   * Passages about it and its world.
+   */
+  lore?: string[];
+  /**
+   * What a task's `persona` names.
+   */
+  name: string;
+  /**
+   * Whether it keeps what each `user` says in a memory of its own: true.
+   * @default true
+   */
+  remember?: boolean;
+  /**
+   * How it behaves, always or on certain topics.
+   */
+  values?: PersonaValue[];
+  /**
+   * Words and phrases of an answer, each with what it says instead.
+   */
+  words?: {
+    [k: string]: string;
+  };
+}
+
+/**
+ * A line of conduct.
+ */
+export interface PersonaValue {
+  /**
+   * What joins the system prompt.
+   */
+  text: string;
+  /**
+   * Phrases, one of which the user's turn must have. Case and word endings are ignored. With none, it always holds.
+   */
+  when?: string[];
+}
 
 /**
  * Whether the colony is finding its way or has found it.
@@ -2405,7 +2668,11 @@ export type Reason =
   /**
    * It was drawn from among equally strong trails, under the paper's rule.
    */
-  | "tie";
+  | "tie"
+  /**
+   * The colony's cards dealt with the task, so no arm ran.
+   */
+  | "card";
 
 /**
  * A record that a cue brought back.
@@ -2443,6 +2710,36 @@ export interface Recalled {
    * What earned it most of that.
    */
   via: Via;
+}
+
+/**
+ * How a colony uses its memory.
+ */
+export interface Recalling {
+  /**
+   * The most unprotected context records that one user keeps: 200.
+   * @default 200
+   */
+  contextRecords?: number;
+  /**
+   * The time in which an unused context record loses half of its strength: a week.
+   * @default 604800000
+   */
+  halfLifeMs?: number;
+  /**
+   * The most records that are recalled for a task: 8.
+   * @default 8
+   */
+  records?: number;
+  /**
+   * Whether the text of each task that has a `user` is kept, in the context layer: false.
+   */
+  remember?: boolean;
+  /**
+   * The most tokens of records that a model is shown, by estimate: 500. Only anchors may exceed it.
+   * @default 500
+   */
+  tokens?: number;
 }
 
 /**
@@ -3176,7 +3473,7 @@ export interface Spend {
 }
 
 /**
- * One or more calls that play the same role.
+ * One or more calls that play the same role or, in a workflow, a step that calls no model.
  */
 export interface Stage {
   /**
@@ -3187,6 +3484,15 @@ export interface Stage {
    * How many calls, or for a vote how many at most. Left out: one for each angle, or one, or 5 for a vote.
    */
   count?: number | null;
+  /**
+   * The host function that it runs.
+   */
+  function?: string | null;
+  /**
+   * What does the work. Left out, it is a model, or the `function` if one is named.
+   * @default "model"
+   */
+  kind?: StageKind;
   /**
    * The longest reply. Left out, the task's or the model's.
    */
@@ -3209,7 +3515,7 @@ export interface Stage {
    */
   prompt?: string;
   /**
-   * The roles whose drafts it is shown. Left out, the stage before.
+   * The roles whose drafts it is shown. Left out, the stage before; for `cards` and `memory`, none.
    */
   reads?: string[] | null;
   /**
@@ -3221,6 +3527,31 @@ export interface Stage {
    */
   stopIf?: StopIf | null;
 }
+
+/**
+ * What does a stage's work.
+ */
+export type StageKind =
+  /**
+   * Calls a model.
+   */
+  | "model"
+  /**
+   * Finds the cards for what it reads, or else for the task.
+   */
+  | "cards"
+  /**
+   * Recalls the user's records on what it reads, or else on the task.
+   */
+  | "memory"
+  /**
+   * Keeps what it reads, or else the task, in the user's memory, and passes it on.
+   */
+  | "remember"
+  /**
+   * Runs a host function on the task and on what it reads.
+   */
+  | "function";
 
 /**
  * A colony at one moment.
@@ -3326,7 +3657,11 @@ export type StopIf =
   /**
    * One of the stage's drafts passes the task's check.
    */
-  | "passed";
+  | "passed"
+  /**
+   * A card may answer or decline alone, or the stage's function returns any text.
+   */
+  | "answered";
 
 /**
  * Who is trusted.
@@ -3409,6 +3744,10 @@ export interface Task {
    */
   conversation?: string | null;
   /**
+   * Keeps the cards to those of this domain and those of none.
+   */
+  domain?: string | null;
+  /**
    * The host's own embedding of the text.
    */
   embedding?: number[] | null;
@@ -3426,6 +3765,10 @@ export interface Task {
    */
   key?: string | null;
   /**
+   * False leaves out the cards and the memory, even cards that would decline the task.
+   */
+  knowledge?: boolean | null;
+  /**
    * The longest answer, in tokens. Left out, it is the model's.
    */
   maxTokens?: number | null;
@@ -3437,6 +3780,14 @@ export interface Task {
    * The JSON Schema that the answer must fit.
    */
   output?: unknown;
+  /**
+   * The persona that answers.
+   */
+  persona?: string | null;
+  /**
+   * Whether to keep the text in the user's memory. Left out, the persona or `memory.remember` decides.
+   */
+  remember?: boolean | null;
   /**
    * Whether a stream that breaks may start again, after telling its reader to discard what came.
    */
@@ -3477,6 +3828,10 @@ export interface Task {
    * The kind of task, a free string. The colony learns for each kind.
    */
   type?: string | null;
+  /**
+   * Who asks. Only this user's memory is recalled, and forgetting the user erases what the task left.
+   */
+  user?: string | null;
 }
 
 /**

@@ -15,7 +15,16 @@ Json = dict[str, Any]
 
 NO_PARAMETERS = {"type": "object", "properties": {}}
 # Budgets and parsing rely on these, so no extras replace them.
-OWN_FIELDS = ("model", "messages", "system", "stream", "stream_options", "max_tokens", "max_completion_tokens", "n")
+OWN_FIELDS = (
+    "model",
+    "messages",
+    "system",
+    "stream",
+    "stream_options",
+    "max_tokens",
+    "max_completion_tokens",
+    "n",
+)
 
 
 class Reader:

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use holobiont_core::competition::Why;
+use holobiont_core::knowledge::Grounding;
 use holobiont_core::{Code, Id, Outcome, Stop, Text};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
@@ -54,13 +55,28 @@ pub(super) struct Served<'a> {
     #[serde(serialize_with = "in_words")]
     #[schemars(with = "String")]
     why: &'a Why,
+    /// What cards, memory and a persona had to do with the answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    knowledge: Option<&'a Grounding>,
 }
 
 impl<'a> From<&'a Outcome> for Served<'a> {
     fn from(outcome: &'a Outcome) -> Self {
         let Outcome { task_type, species, swarm, model, why, .. } = outcome;
         let Outcome { calls, cost, estimated, quality, .. } = *outcome;
-        Self { task_type, species, swarm, model: model.as_deref(), calls, cost, estimated, quality, why }
+        let knowledge = outcome.knowledge.as_deref();
+        Self {
+            knowledge,
+            task_type,
+            species,
+            swarm,
+            model: model.as_deref(),
+            calls,
+            cost,
+            estimated,
+            quality,
+            why,
+        }
     }
 }
 

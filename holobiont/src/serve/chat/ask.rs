@@ -9,10 +9,10 @@ use super::object::Object;
 use super::{anthropic, openai};
 use crate::provider::Protocol;
 use crate::serve::error::Refusal;
-use crate::serve::keys::{Caller, scoped};
+use crate::serve::keys::{Caller, memory_owner, scoped};
 use crate::serve::{App, body};
 
-/// What the protocols have no field for. The first two can also be headers, such as `x-holobiont-type`.
+/// What the protocols have no field for. The first four can also be headers, such as `x-holobiont-type`.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Wishes {
@@ -21,6 +21,14 @@ pub(super) struct Wishes {
     task_type: Option<Text>,
     /// Requests with one name stay on one model, on every replica.
     conversation: Option<Text>,
+    /// Whose memory is read, within the key's own.
+    user: Option<Text>,
+    /// Who answers.
+    persona: Option<Text>,
+    /// Whether the user's turn is remembered.
+    remember: Option<bool>,
+    /// The domain of the cards to consult.
+    domain: Option<Text>,
     /// The only models that may see the request.
     allow: Option<Vec<Text>>,
     /// How long the whole request may take.
@@ -84,6 +92,12 @@ impl Ask {
         task.task_type = wishes.task_type.or_else(|| header("x-holobiont-type"));
         let conversation = wishes.conversation.or_else(|| header("x-holobiont-conversation"));
         task.conversation = conversation.map(|name| scoped(account, &name));
+        let user = wishes.user.or_else(|| header("x-holobiont-user")).filter(|user| !user.is_empty());
+        // Requests that name no user may come from different people.
+        task.remember = wishes.remember.or(user.is_none().then_some(false));
+        task.user = memory_owner(app.guard.memory_for(caller, None)?.as_deref(), user);
+        task.persona = wishes.persona.or_else(|| header("x-holobiont-persona"));
+        task.domain = wishes.domain;
         task.budget = TaskBudget { deadline_ms: wishes.deadline_ms, ..TaskBudget::default() };
         task.allow = match (selection.model, wishes.allow) {
             (Some(model), Some(allowed)) if !allowed.contains(&model) => {
