@@ -99,6 +99,14 @@ def test_a_real_model_fills_in_a_schema_and_is_sent_unknown_fields(real):
     assert choice.logprobs.content[0].logprob < 0
 
 
+def test_an_image_that_the_real_model_cannot_read_is_the_requests_fault(real):
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+    with pytest.raises(openai.BadRequestError, match="image"):
+        clients(real)[0].chat.completions.create(
+            model="holobiont", messages=[{"role": "user", "content": [image]}]
+        )
+
+
 def test_the_sdks_list_models_and_raise_their_own_errors(real):
     for sdk, client, stranger in zip([openai, anthropic], clients(real), clients(real, "wrong"), strict=True):
         assert [model.id for model in client.models.list()][:2] == ["holobiont", "by-openai"]

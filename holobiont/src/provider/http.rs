@@ -99,7 +99,10 @@ impl Client {
             let all: Vec<_> = configured.map(|(_, value)| value).chain(&names).map(String::as_str).collect();
             HeaderValue::try_from(all.join(",")).ok()
         });
-        self.quirks().iter().for_each(|quirk| quirk.apply(&mut body));
+        self.quirks()
+            .iter()
+            .filter(|quirk| !quirk.is_barred(request))
+            .for_each(|quirk| quirk.apply(&mut body));
         let mut found = Vec::new();
         loop {
             let mut post = self.http.post(self.url.clone()).body(body.to_vec());
@@ -113,10 +116,10 @@ impl Client {
                 quirks.append(&mut found);
                 return Ok(response);
             }
-            let failure = self.refusal(response).await;
+            let failure = self.refusal(response, request).await;
             let blamed =
                 Quirk::blamed(&failure.message, &body).filter(|_| failure.kind == FailureKind::Rejected);
-            let Some(quirk) = blamed else { return Err(failure) };
+            let Some(quirk) = blamed.filter(|quirk| !quirk.is_barred(request)) else { return Err(failure) };
             quirk.apply(&mut body);
             found.extend(Quirk::is_lasting(&failure.message).then_some(quirk));
         }
@@ -152,7 +155,7 @@ impl Client {
         wire::parse(*protocol, model, &body)
     }
 
-    async fn refusal(&self, mut response: Response) -> Failure {
+    async fn refusal(&self, mut response: Response, request: &Request) -> Failure {
         let mut body = Vec::new();
         let _ = tokio::time::timeout(ERROR_TIMEOUT, read_past(ERROR_BYTES, &mut response, &mut body)).await;
         let headers = response.headers().iter();
@@ -164,6 +167,8 @@ impl Client {
             let target = target.map_or("another address".into(), |url| printable(&url));
             failure.message =
                 format!("{asked} redirects to {target:.200}, and a key is never sent on; correct `base_url`");
+        } else if is_about_extras(&failure, response.status().as_u16(), request) {
+            failure.kind = FailureKind::Rejected;
         } else if failure.kind == FailureKind::NotFound {
             failure.message += &format!(" (asked {asked} for model {:?})", self.endpoint.model);
         } else if failure.kind == FailureKind::Unauthorized && self.endpoint.key.is_none() {
@@ -199,6 +204,13 @@ impl Client {
     fn quirks(&self) -> MutexGuard<'_, Vec<Quirk>> {
         self.quirks.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// Some servers say with a 404 or a 500 that a model takes no images. One caller's request must not have
+/// the model set aside for all.
+fn is_about_extras(failure: &Failure, status: u16, request: &Request) -> bool {
+    let has_extras = request.extras.as_ref().is_some_and(|extras| !extras.required.is_empty());
+    has_extras && matches!(status, 404 | 500 | 501) && failure.message.contains("support")
 }
 
 fn header<'a>(response: &'a Response, name: &str) -> &'a str {

@@ -1,5 +1,7 @@
 //! Parameters that some models refuse, and how a request does without them.
 
+use holobiont_core::Request;
+
 use super::wire::Body;
 
 /// One way in which a model departs from its protocol.
@@ -32,6 +34,12 @@ impl Quirk {
             Self::ResponseFormat => "response_format",
             Self::OutputConfig => "output_config",
         }
+    }
+
+    /// Whether doing without the parameter would lose something that `request` requires.
+    pub(super) fn is_barred(self, request: &Request) -> bool {
+        let mut required = request.extras.iter().flat_map(|extras| &extras.required);
+        required.any(|name| name.split('.').next() == Some(self.parameter()))
     }
 
     /// The parameter of `body` that a provider's `complaint` refuses, if any.

@@ -119,3 +119,18 @@ fn a_request_cannot_undo_what_the_config_sends() {
     server.post(CHAT, ask("small", json!({"service_tier": "flex"}))).heard().ok();
     assert_eq!(desk.mock.count(), 1);
 }
+
+#[test]
+fn what_a_model_refuses_is_neither_dropped_nor_held_against_it() {
+    let desk = Desk::new(|call| match &call.body {
+        body if body["output_config"].is_object() => Script::error(400, "", "output_config is not supported"),
+        body if body["audio"].is_object() => Script::error(404, "", "no endpoints support audio"),
+        _ => Script::text("ok"),
+    });
+    let server = desk.serve("");
+    let effort = ask("large", json!({"output_config": {"effort": "low"}}));
+    server.post(MESSAGES, effort).heard().refused(400, "output_config");
+    server.post(CHAT, ask("small", json!({"audio": {}}))).heard().refused(400, "audio");
+    server.post(CHAT, ask("small", Value::Null)).heard().ok();
+    assert_eq!(desk.mock.count(), 3);
+}
