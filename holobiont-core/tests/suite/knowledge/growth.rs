@@ -85,7 +85,8 @@ fn replies_are_read_as_models_write_them() {
             "Behind the shop.",
         ),
         ("Behind the shop. Note: it is free.", "", "Behind the shop. Note: it is free."),
-        ("Title: the topic, in two to five words\nAnswer: Here.\nTitle: Hats\nAnswer: No.", "", "Here."),
+        ("Title: Boiling eggs\nAnswer: Here.\nTitle: Hats\nAnswer: No.", "", "Here."),
+        ("Title: Parking\n\nAnswer: Here.\n\nI hope this helps!", "Parking", "Here."),
         ("Card: no-such-card\nTitle: Parking\nAnswer: Here.", "Parking", "Here."),
     ] {
         let card = deck.propose(&gap, reply, false).unwrap().card;
