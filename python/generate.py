@@ -47,6 +47,12 @@ def definitions() -> dict[str, Any]:
         for name, schema in types["Routing"]["properties"].items()
         if name not in types["Config"]["properties"]
     }
+    path = {"anyOf": [{"type": "string"}, {"type": "string", "customTypePath": "pathlib.Path"}]}
+    for name in ("cards", "personas"):
+        listed = dict(types["ColonySettings"]["properties"][name])
+        description = listed.pop("description") + " They may be given as the paths of files."
+        forms = [listed, path, {"type": "array", "items": path}]
+        types["ColonySettings"]["properties"][name] = {"description": description, "anyOf": forms}
     return types
 
 

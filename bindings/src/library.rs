@@ -26,6 +26,9 @@ pub enum Command {
     /// Gives the `cards`, `synonyms` and `notes` of these card files and folders.
     #[cfg(feature = "store")]
     ReadCards(Vec<std::path::PathBuf>),
+    /// Gives each `Persona` in this file.
+    #[cfg(feature = "store")]
+    ReadPersonas(std::path::PathBuf),
     /// Equation 1, of τ, ρ and the deposit.
     Update(f64, f64, f64),
     /// Equation 2, of each candidate's τ and η, and α and β.
@@ -64,6 +67,8 @@ pub fn command(command: &str) -> Result<String> {
             Command::Explain(why) => to_json(&why.to_string()),
             #[cfg(feature = "store")]
             Command::ReadCards(paths) => to_json(&holobiont_files::CardFiles::read(paths)?),
+            #[cfg(feature = "store")]
+            Command::ReadPersonas(path) => to_json(&holobiont_files::personas(&path)?),
             Command::Update(tau, rho, deposit) => to_json(&pheromone::update(tau, rho, deposit)),
             Command::Probabilities(tau, eta, alpha, beta) => {
                 let mut chances = vec![0.0; tau.len()];

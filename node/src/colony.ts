@@ -10,12 +10,13 @@ import { Job, type Watcher } from "./job.js";
 import { type Models, splitModels } from "./model.js";
 import { parts } from "./parts.js";
 import { type KeyValueStore, Remote } from "./remote.js";
+import type { Named } from "./stages/files.js";
 import type { ColonyKnowledge } from "./stages/knowledge.js";
 import type { ColonyMemory } from "./stages/memory.js";
 import { type AnswerStream, Pieces, type StreamOptions } from "./stream.js";
 import { type Check, encodeTask, type Functions, type Mode, type Result, type RunOptions } from "./task.js";
 
-export interface ColonyOptions extends Omit<core.Config, "models" | "judges"> {
+export interface ColonyOptions extends Omit<core.Config, "models" | "judges" | keyof Named>, Named {
   models: Models;
   /** The models that score an answer which has no check and no expected answer: their names, or settings. */
   judges?: readonly string[] | core.Judges;
@@ -44,7 +45,7 @@ export class Colony {
     const { models, check, functions = {}, state, judges, ...config } = options;
     expect(functions, "object", "functions", "invalid_config");
     for (const name in functions) expect(functions[name], "function", `functions.${name}`, "invalid_config");
-    if (config.cards ?? config.personas ?? config.knowledge ?? config.memory) parts();
+    if (config.cards ?? config.personas ?? config.knowledge ?? config.memory) parts().readNamed(config);
     if (check != null) expect(check, "function", "check", "invalid_config");
     const [calls, settings] = splitModels(models);
     const path = typeof state === "string" ? state : undefined;

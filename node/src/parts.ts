@@ -2,6 +2,7 @@
 
 import type { TypeName } from "./convert.js";
 import { HolobiontError } from "./errors.js";
+import type { Named } from "./stages/files.js";
 import type { ColonyKnowledge } from "./stages/knowledge.js";
 import type { ColonyMemory } from "./stages/memory.js";
 import type { Functions } from "./task.js";
@@ -12,6 +13,7 @@ export type Ask = <T>(json: string, shape?: TypeName) => Promise<T>;
 interface Parts {
   Knowledge: new (ask: Ask, functions: Functions) => ColonyKnowledge;
   Memory: new (ask: Ask, persona: string | null) => ColonyMemory;
+  readNamed(config: Named): void;
 }
 
 let installed: Parts | undefined;

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from . import _native
 from ._driver import Driver
+from ._files import read_named
 from ._function import Function, Functions, by_name
 from ._intuition import Part, to_forget
-from ._json import command, encode, rows
+from ._json import command, encode
 from ._knowledge import ColonyKnowledge
 from ._learner import Learner, Path, read_state
 from ._memory import ColonyMemory
@@ -99,7 +100,9 @@ class Colony(Learner):
         **settings: Unpack[inputs.ColonySettings],
     ) -> Self:
         """The colony that `save` wrote. It keeps its budgets and goal, unless given others."""
-        return cls.from_bytes(read_state(path), models, check=check, judges=judges, functions=functions, **settings)
+        return cls.from_bytes(
+            read_state(path), models, check=check, judges=judges, functions=functions, **settings
+        )
 
     @classmethod
     def from_bytes(
@@ -424,7 +427,9 @@ class Colony(Learner):
         functions = {name: each for name, each in self.functions.items() if _can_pickle(each)}
         return self._copy_of(models, carried(self.check, LOST_CHECK), functions, lost)
 
-    def _copy_of(self, models: Models, check: Checker | None, functions: Functions, lost: set[str]) -> dict[str, Any]:
+    def _copy_of(
+        self, models: Models, check: Checker | None, functions: Functions, lost: set[str]
+    ) -> dict[str, Any]:
         saved = None if self._state else self.to_bytes()
         return {"arguments": (models, check, functions, saved, self._state, self._do("config")), "lost": lost}
 
@@ -482,8 +487,7 @@ def _as_config(settings: dict[str, Any]) -> dict[str, Any]:
     config = _given(settings)
     if not isinstance(config.get("judges", {}), Mapping):
         config["judges"] = {"models": config["judges"]}
-    if "cards" in config:
-        config["cards"] = rows(config["cards"])
+    read_named(config)
     defaults = command(_native.command, "default_config")
     moved = {
         name: config.pop(name) for name in defaults["routing"].keys() - defaults.keys() if name in config

@@ -27,7 +27,7 @@ class Deck(Saved):
     """The host functions that the cards name."""
 
     def write(self, path: Path) -> None:
-        """Writes the cards to a new `.md`, `.csv` or `.json` file or, with no extension, a folder of skills."""
+        """Writes a new `.md`, `.csv` or `.json` file or, with no extension, a folder of skills."""
         self._do("write", os.path.expanduser(path))
 
     def __len__(self) -> int:
@@ -162,7 +162,11 @@ class Knowledge(_native.Knowledge, Deck, Standalone):
     """A deck of cards. `route` finds the card for a question, and says whether it may answer alone."""
 
     def __new__(
-        cls, cards: Iterable[Card] | Files = (), *, functions: Functions = (), **settings: Unpack[DeckSettings]
+        cls,
+        cards: Iterable[Card] | Files = (),
+        *,
+        functions: Functions = (),
+        **settings: Unpack[DeckSettings],
     ) -> Self:
         given, files = split(cards)
         deck = super().__new__(cls, encode(given, "invalid_config"), encode(settings, "invalid_config"))
@@ -173,7 +177,7 @@ class Knowledge(_native.Knowledge, Deck, Standalone):
 
     @classmethod
     def read(cls, *files: Path, functions: Functions = (), **settings: Unpack[DeckSettings]) -> Self:
-        """The cards and synonyms in Markdown, CSV, JSON or YAML files, or in folders of those or of skills."""
+        """The cards and synonyms in Markdown, CSV, JSON or YAML files, or folders of those or of skills."""
         return cls(files, functions=functions, **settings)
 
     @classmethod

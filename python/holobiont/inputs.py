@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 if TYPE_CHECKING:
@@ -776,8 +777,8 @@ class ColonySettings(TypedDict, total=False):
     """What the tasks of each `account` may spend, within `budget`. Under `*`, what each account that is not listed may."""
     budget: Budget
     """What the colony may spend. By default there is no cap."""
-    cards: list[Card] | None
-    """What the colony knows. They update the saved cards; left out, those stay as they are."""
+    cards: list[Card] | str | Path | list[str | Path] | None
+    """What the colony knows. They update the saved cards; left out, those stay as they are. They may be given as the paths of files."""
     compete: list[str] | None
     """The species that compete. Left out, all do; a task can still name any."""
     intuition: Recognition
@@ -792,8 +793,8 @@ class ColonySettings(TypedDict, total=False):
     """How memory is used."""
     pass_mark: float
     """The score from which a check counts as passed."""
-    personas: list[Persona] | None
-    """Whom a task may be answered as. They update the saved personas; left out, those stay as they are."""
+    personas: list[Persona] | str | Path | list[str | Path] | None
+    """Whom a task may be answered as. They update the saved personas; left out, those stay as they are. They may be given as the paths of files."""
     routing: Routing
     """The policy and its goal."""
     seed: int

@@ -10,6 +10,7 @@ mod front_matter;
 mod json;
 mod names;
 pub mod outcomes;
+mod personas;
 mod row;
 mod tasks;
 mod text;
@@ -20,6 +21,7 @@ use std::path::Path;
 use holobiont_core::Result;
 
 pub use cards::{CardFiles, Format, growth_file, read_growth, write_growth};
+pub use personas::personas;
 pub use row::Row;
 pub use tasks::{Entry, TaskFile};
 pub use text::FILE_BYTES;

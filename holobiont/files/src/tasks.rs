@@ -9,7 +9,7 @@ use super::{Row, names};
 
 /// The columns by which a header is recognised.
 const USUAL: [&str; 5] = ["text", "id", "type", "expected", "messages"];
-const OTHERS: [&str; 9] = [
+const OTHERS: [&str; 12] = [
     "system",
     "output",
     "species",
@@ -19,6 +19,9 @@ const OTHERS: [&str; 9] = [
     "max_tokens",
     "temperature",
     "budget",
+    "user",
+    "persona",
+    "domain",
 ];
 
 /// The tasks of a JSON Lines, JSON or CSV file.
@@ -141,6 +144,9 @@ fn task(row: &Row) -> Result<Task> {
         species: label(row, "species")?,
         allow: allowed(row)?,
         conversation: label(row, "conversation")?,
+        user: label(row, "user")?,
+        persona: label(row, "persona")?,
+        domain: label(row, "domain")?,
         embedding: row.parse("embedding")?,
         max_tokens: count(row, "max_tokens")?,
         temperature: row.number("temperature")?,

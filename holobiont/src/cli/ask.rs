@@ -3,8 +3,11 @@
 use std::io::{self, IsTerminal, Read};
 
 use anyhow::{Context, Result, bail, ensure};
+use holobiont::knowledge::{Action, Support};
 use holobiont::{Answer, Code, Outcome, Piece, Task, Text, limits};
 
+use super::asker::Asker;
+use super::cards::because;
 use super::check::Check;
 use super::interrupt::{Interrupted, Interrupts};
 use super::options::Options;
@@ -29,6 +32,11 @@ pub struct Args {
     /// A system prompt
     #[arg(long, value_name = "TEXT")]
     system: Option<String>,
+    /// Keeps to the cards of this domain, and those of none
+    #[arg(long, value_name = "NAME")]
+    domain: Option<String>,
+    #[command(flatten)]
+    asker: Asker,
     /// Prints the whole result as one line of JSON
     #[arg(long)]
     json: bool,
@@ -44,13 +52,16 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<()> {
     let mut setup = args.options.prepare()?;
+    let asker = args.asker.task(&mut setup)?;
     let task = setup.complete(&Task {
         task_type: args.task_type.as_deref().map(Text::from),
         expected: args.expected.as_deref().map(Text::from),
         system: args.system.as_deref().map(Text::from),
         // A check may turn an answer down, which is too late once it has been read.
         stream: args.stream || io::stdout().is_terminal() && !args.json && setup.check.is_none(),
-        ..Task::new(text(&args.text)?)
+        domain: args.domain.as_deref().map(Text::from),
+        text: text(&args.text)?.into(),
+        ..asker
     });
     setup.trial.validate(&task)?;
     args.options.require_state_for(&setup.settings.colony.budget)?;
@@ -63,13 +74,14 @@ pub async fn run(args: Args) -> Result<()> {
     let closed = colony.shutdown().await;
     let outcome = outcome?;
     if args.why {
-        terminal::note(&outcome.why);
+        terminal::note(why(&outcome));
     }
     if !args.json && outcome.answer.is_some() {
         terminal::note(format_args!("[{}]", footer(&outcome, priced?, args.options.state.is_some())));
     }
     ending(&outcome)?;
-    let warnings = setup.watch.silences().into_iter().map(|silence| silence.to_string());
+    let doubts = outcome.knowledge.iter().filter(|_| !args.json).flat_map(|it| it.warnings.clone());
+    let warnings = doubts.chain(setup.watch.silences().into_iter().map(|silence| silence.to_string()));
     for warning in warnings.chain(setup.check.and_then(|check| check.suspicion())) {
         terminal::note(format_args!("warning: {warning}"));
     }
@@ -132,14 +144,36 @@ pub async fn follow(mut answer: Answer, as_json: bool) -> Result<Outcome> {
     Ok(outcome)
 }
 
+/// The grounds for who answered, and for the part that the cards took.
+pub fn why(outcome: &Outcome) -> String {
+    let Some((grounding, why)) = outcome.knowledge.as_ref().and_then(|it| Some((it, it.why.as_ref()?)))
+    else {
+        return outcome.why.to_string();
+    };
+    let shown: Vec<_> = grounding.cards.iter().map(|card| terminal::label(card)).collect();
+    let shown =
+        if shown.is_empty() { String::new() } else { format!(" The model saw: {}.", shown.join(", ")) };
+    format!("{}\nCards: {}.{shown}", outcome.why, because(why.reason))
+}
+
 pub fn footer(outcome: &Outcome, priced: bool, takes_feedback: bool) -> String {
     let tokens = outcome.input_tokens + outcome.output_tokens;
-    let mut facts = vec![
-        outcome.swarm.to_string(),
-        terminal::count(outcome.calls, "call"),
-        terminal::count(tokens, "token"),
-    ];
+    let grounding = outcome.knowledge.as_deref().cloned().unwrap_or_default();
+    let author = match (grounding.action, &grounding.card) {
+        (Action::Answered, Some(card)) => format!("card \"{}\"", terminal::label(card)),
+        (Action::Declined, _) => "declined".to_owned(),
+        _ => outcome.swarm.to_string(),
+    };
+    let mut facts = vec![author, terminal::count(outcome.calls, "call"), terminal::count(tokens, "token")];
     facts.extend(priced.then(|| terminal::cost(outcome.cost, true)));
+    facts.extend(grounding.support.filter(|_| outcome.model.is_some()).map(|support| {
+        String::from(match support {
+            Support::Anchored => "anchored in the cards",
+            Support::Partial => "partly anchored in the cards",
+            Support::Unverified => "unverified",
+        })
+    }));
+    facts.extend((!grounding.memories.is_empty()).then(|| format!("{} recalled", grounding.memories.len())));
     facts.extend(outcome.quality.map(|quality| format!("quality {quality:.2}")));
     facts.extend(takes_feedback.then(|| format!("id {}", outcome.id)));
     facts.join(", ")

@@ -44,13 +44,10 @@ impl Check {
         ensure!(!command.trim().is_empty(), "--check: the command is empty");
         #[cfg(unix)]
         ensure_runnable(command).context("--check")?;
-        let keys: Vec<_> =
-            settings.key_variables().filter_map(env::var_os).filter(|key| key.len() >= 8).collect();
-        let copies = env::vars_os().filter(|(_, value)| keys.contains(value)).map(|(name, _)| name);
         Ok(Self(Arc::new(Shared {
             command: command.to_owned(),
             timeout,
-            withheld: settings.key_variables().map(OsString::from).chain(copies).collect(),
+            withheld: withheld(settings),
             turns: Semaphore::new(thread::available_parallelism().map_or(1, usize::from).max(2)),
             complaint: OnceLock::new(),
             has_scored: OnceLock::new(),
@@ -82,6 +79,14 @@ impl Check {
         let complaint = self.0.complaint.get().filter(|_| self.0.has_passed.get().is_none())?;
         Some(format!("no answer passed --check, which said: {complaint}"))
     }
+}
+
+/// The variables that hold a provider's key, which no command of the user's is given.
+pub fn withheld(settings: &Settings) -> Vec<OsString> {
+    let keys: Vec<_> =
+        settings.key_variables().filter_map(env::var_os).filter(|key| key.len() >= 8).collect();
+    let copies = env::vars_os().filter(|(_, value)| keys.contains(value)).map(|(name, _)| name);
+    settings.key_variables().map(OsString::from).chain(copies).collect()
 }
 
 impl Shared {
@@ -172,7 +177,7 @@ async fn execute(mut command: Command, answer: &str) -> io::Result<(ExitStatus, 
     Ok((status?, said, complaint))
 }
 
-async fn last_line(pipe: Option<impl AsyncRead + Unpin>) -> String {
+pub async fn last_line(pipe: Option<impl AsyncRead + Unpin>) -> String {
     let Some(mut pipe) = pipe else { return String::new() };
     let mut tail = Vec::with_capacity(4 * TAIL_BYTES);
     while let Ok(1..) = pipe.read_buf(&mut tail).await {
@@ -181,8 +186,8 @@ async fn last_line(pipe: Option<impl AsyncRead + Unpin>) -> String {
     format!("{:.300}", String::from_utf8_lossy(&tail).trim().lines().last().unwrap_or_default().trim())
 }
 
-/// A check's process group, which ends with it.
-struct Family(Option<u32>);
+/// A command's process group, which ends with it.
+pub struct Family(pub Option<u32>);
 
 impl Drop for Family {
     fn drop(&mut self) {
@@ -193,7 +198,7 @@ impl Drop for Family {
     }
 }
 
-fn shell(script: &str) -> Command {
+pub fn shell(script: &str) -> Command {
     let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
     #[cfg(unix)]
     command.args(["-c", script]).process_group(0);

@@ -78,7 +78,11 @@ pub fn run(args: Args) -> Result<()> {
             let (name, settings) = which.load()?;
             let models: Vec<_> = settings.providers()?.into_iter().map(|(model, _)| model).collect();
             let count = terminal::count(models.len(), "model");
-            terminal::line(format_args!("{name}: ok, {count} ({})", models.join(", ")))
+            super::cards::note_all(&settings.library.notes);
+            let cards = settings.colony.cards.as_ref().map(|all| terminal::count(all.len(), "card"));
+            let personas = settings.colony.personas.as_ref().map(|all| terminal::count(all.len(), "persona"));
+            let known: String = cards.iter().chain(&personas).map(|count| format!(", {count}")).collect();
+            terminal::line(format_args!("{name}: ok, {count} ({}){known}", models.join(", ")))
         }
         Command::Show { which, json: true } => terminal::line(which.load()?.1.to_json()?),
         Command::Show { which, json: false } => terminal::print(which.load()?.1.to_toml()?),

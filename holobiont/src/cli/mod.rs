@@ -1,12 +1,17 @@
 //! One module for each subcommand, and what they share.
 
 mod ask;
+mod asker;
+mod cards;
 mod chat;
 mod check;
 mod config;
 mod eval;
+mod forget;
+mod function;
 mod interrupt;
 mod live;
+mod mcp;
 mod options;
 mod run;
 mod serve;
@@ -43,9 +48,14 @@ enum Command {
     Viz(viz::Args),
     Chat(chat::Args),
     Serve(serve::Args),
+    /// Checks, converts and grows the cards that answer with no model call
+    #[command(subcommand, after_help = cards::EXAMPLES)]
+    Cards(cards::Command),
+    Mcp(mcp::Args),
     Config(config::Args),
     Feedback(state::FeedbackArgs),
     Report(state::ReportArgs),
+    Forget(forget::Args),
     /// Measures what routing would save, and runs the paper's experiment
     #[command(subcommand, after_help = eval::EXAMPLES)]
     Eval(eval::Command),
@@ -68,6 +78,9 @@ fn dispatch(command: Command) -> Result<()> {
         Command::Viz(args) => viz::run(&args),
         Command::Chat(args) => block_on(chat::run(args)),
         Command::Serve(args) => serve::run(args),
+        Command::Cards(command) => cards::run(command),
+        Command::Mcp(args) => block_on(mcp::run(args)),
+        Command::Forget(args) => forget::run(&args),
         Command::Config(args) => config::run(args),
         Command::Feedback(args) => state::feedback(&args),
         Command::Report(args) => state::report(&args),

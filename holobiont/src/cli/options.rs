@@ -10,8 +10,9 @@ use holobiont::settings::Settings;
 use holobiont::{Budget, Colony, Period, Provider, Task, Text};
 
 use super::check::Check;
+use super::function::Functions;
 use super::watch::Watch;
-use super::{config, terminal};
+use super::{cards, config, terminal};
 
 /// The options of every command that calls models.
 #[derive(Clone, Default, clap::Args)]
@@ -42,6 +43,9 @@ impl From<Basics> for Options {
 pub struct Options {
     #[command(flatten)]
     basics: Basics,
+    /// A file or folder of cards, beside those of the config; may be repeated
+    #[arg(long, value_name = "PATH")]
+    pub cards: Vec<PathBuf>,
     /// Keeps what is learned and spent in this file, which several processes may share
     #[arg(long, value_name = "FILE")]
     pub state: Option<PathBuf>,
@@ -120,6 +124,7 @@ pub struct Setup {
 impl Options {
     pub fn prepare(&self) -> Result<Setup> {
         let settings = self.settings()?;
+        cards::note_all(&settings.library.notes);
         let mut trial = holobiont::core::Colony::new(settings.colony.clone(), 0)?;
         let species = self.species.as_deref().map(|name| Text::from(name.trim()));
         trial.validate(&Task { species: species.clone(), ..Task::new("any") }).context("--species")?;
@@ -142,11 +147,12 @@ impl Options {
         })
     }
 
-    fn settings(&self) -> Result<Settings> {
+    pub fn settings(&self) -> Result<Settings> {
         let mut settings = self.basics.config.as_ref().map(Settings::load).transpose()?.unwrap_or_default();
         if let Some(folder) = &self.basics.models {
             settings.add_models_from(folder).context("--models")?;
         }
+        settings.add_cards(&self.cards)?;
         // A config says where keys are sent, so one that merely lies in this folder is not trusted.
         if self.basics.config.is_none() && Path::new(config::USUAL_FILE).exists() {
             terminal::note(format_args!(
@@ -195,7 +201,7 @@ impl Setup {
     }
 
     pub async fn start(&mut self, state: Option<&Path>) -> Result<Colony> {
-        let mut builder = Colony::builder(self.settings.colony.clone());
+        let mut builder = Functions::of(&self.settings).add_to(Colony::builder(self.settings.colony.clone()));
         for (model, provider) in self.providers.iter().cloned() {
             builder = builder.provider(model, self.watch.over(provider));
         }

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use holobiont::core::Colony;
+use holobiont::settings::Settings;
 use holobiont::{Id, Period};
 use holobiont_store::Store;
 use serde_json::json;
+use sha2::{Digest, Sha256};
 
 use super::terminal;
 
@@ -75,7 +77,30 @@ pub fn report(args: &ReportArgs) -> Result<()> {
 
 pub const NOT_LEARNING: &str = "Not learning: no answer has been scored. Give tasks an `expected` answer, or use --check, judges or feedback.";
 
-fn with_colony<T>(path: &Path, act: impl FnOnce(&mut Colony, u64) -> T) -> Result<T> {
+/// Where `chat` and `mcp` keep their state when none is named. Each set of cards has its own, so that no
+/// project answers from another's.
+pub fn usual(settings: &Settings) -> Result<PathBuf> {
+    let mut name = "chat".to_owned();
+    if settings.colony.cards.is_some() {
+        let home = settings.library.card_files.first().cloned().unwrap_or(settings.library.folder.join("."));
+        let digest = Sha256::digest(home.canonicalize()?.as_os_str().as_encoded_bytes());
+        name += &format!("-{:.12}", format!("{digest:x}"));
+    }
+    Ok(data_folder().context("this user has no data folder; give --state")?.join(name + ".db"))
+}
+
+/// Every state that [`usual`] has named.
+pub fn all_usual() -> Vec<PathBuf> {
+    let entries = data_folder().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+    let is_state = |name: &str| name.starts_with("chat") && name.ends_with(".db");
+    entries.filter(|entry| is_state(&entry.file_name().to_string_lossy())).map(|entry| entry.path()).collect()
+}
+
+fn data_folder() -> Option<PathBuf> {
+    Some(dirs::data_local_dir()?.join("holobiont"))
+}
+
+pub fn with_colony<T>(path: &Path, act: impl FnOnce(&mut Colony, u64) -> T) -> Result<T> {
     let (mut store, mut colony) = Store::reopen(path, fastrand::u64(..))?;
     let now = UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as u64);
     let (value, saved) = store.step(&mut colony, |colony| act(colony, now));

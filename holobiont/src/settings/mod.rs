@@ -3,6 +3,7 @@
 //! It is one schema, as JSON or TOML, in which the paper's `config.json` is valid.
 
 mod backend;
+mod library;
 #[cfg(feature = "local")]
 mod local;
 mod paper;
@@ -16,6 +17,7 @@ use holobiont_core::{Code, Colony, Config, Error, Model, Result, Species, Text};
 use serde::{Deserialize, Serialize};
 
 use self::backend::Backend;
+pub use self::library::Library;
 pub use self::template::template;
 use crate::Provider;
 use crate::input::tree::{Node, Value};
@@ -28,6 +30,8 @@ pub struct Settings {
     pub colony: Config,
     /// What only `holobiont run` uses.
     pub run: RunSettings,
+    /// Where the cards come from, and the commands of their functions.
+    pub library: Library,
     backends: Vec<(Text, Backend)>,
 }
 
@@ -79,8 +83,9 @@ impl Settings {
         if matches!(&root.value, Value::Table(keys) if keys.is_empty()) {
             return Err(root.error("there are no settings in it; `holobiont config init` writes some"));
         }
-        let (colony, run) = root.read_split(&["models", "species", "provider", "judge"])?;
-        let mut settings = Self { colony, run, backends: Vec::new() };
+        let (colony, run) =
+            root.read_split(&["models", "species", "cards", "personas", "functions", "provider", "judge"])?;
+        let mut settings = Self { colony, run, ..Self::default() };
         paper::adopt(&root, &mut settings)?;
         if let Some(models) = root.get("models") {
             settings.read_models(models, folder)?;
@@ -88,6 +93,7 @@ impl Settings {
         if let Some(species) = root.get("species") {
             settings.colony.species = read_species(species, Some(folder))?;
         }
+        settings.read_library(&root, folder)?;
         if let Some((node, id)) = root.get("run_id").zip(settings.run.run_id.as_deref())
             && (id.contains(['/', '\\', '\0']) || matches!(id.trim(), "" | "." | ".."))
         {

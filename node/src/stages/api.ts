@@ -1,6 +1,7 @@
 // What the Node build and the full WebAssembly build export beside the colony.
 
 import { installParts } from "../parts.js";
+import { readNamed } from "./files.js";
 import { ColonyKnowledge } from "./knowledge.js";
 import { ColonyMemory } from "./memory.js";
 
@@ -8,4 +9,4 @@ export { type ContemplateOptions, Intuition, type IntuitionOptions, type Teacher
 export { type ColonyKnowledge, Knowledge, type QuestionOptions } from "./knowledge.js";
 export { type ColonyMemory, Memory } from "./memory.js";
 
-installParts({ Knowledge: ColonyKnowledge, Memory: ColonyMemory });
+installParts({ Knowledge: ColonyKnowledge, Memory: ColonyMemory, readNamed });

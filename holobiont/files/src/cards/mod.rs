@@ -199,7 +199,10 @@ impl Reader {
         let mut uses = BTreeMap::<Text, usize>::new();
         for Found { mut card, place, bundle } in kept {
             let name = natural_id(&card);
-            while card.id.is_empty() && !name.is_empty() {
+            if card.id.is_empty() && name.is_empty() {
+                return Err(place.error("this answer has no `question`, `title` or `id`"));
+            }
+            while card.id.is_empty() {
                 let count = uses.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
                 let id: Text = if *count == 1 { name.clone() } else { format!("{name} ({count})").into() };
                 if by_id.insert(id.clone(), 0).is_none() {

@@ -228,6 +228,9 @@ impl Record {
                     .place
                     .error(format_args!("`{}` must be a list of texts ({hint})", field.name())));
             }
+            _ if field == Field::Question => {
+                entries(&unwrapped(&text(value)), field.separators()).map(Text::from).collect()
+            }
             _ => entries(&text(value), field.separators()).map(Text::from).collect(),
         };
         Ok(entries.into_iter().filter(|entry| !entry.is_empty()).collect())
@@ -290,6 +293,14 @@ pub(super) fn bulleted(line: &str) -> Option<&str> {
         false => line.strip_prefix(['-', '*', '+', '•']),
     };
     rest.filter(|rest| rest.starts_with(char::is_whitespace)).map(str::trim)
+}
+
+/// One question may run over several lines, and its first ("Hello!") must not become a question by itself.
+fn unwrapped(text: &str) -> String {
+    const MARKS: [char; 2] = ['?', '？'];
+    let is_list = !text.ends_with(MARKS) || text.lines().all(|line| bulleted(line).is_some());
+    let end = |line: &str| if is_list || line.ends_with(MARKS) { "\n" } else { " " };
+    text.lines().map(str::trim).filter(|line| !line.is_empty()).flat_map(|line| [line, end(line)]).collect()
 }
 
 fn entries<'a>(text: &'a str, separators: &'static [char]) -> impl Iterator<Item = &'a str> {

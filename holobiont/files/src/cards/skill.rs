@@ -175,7 +175,8 @@ fn describe(card: &Card) -> String {
     let mut text = name.trim_end_matches('.').to_owned() + if name.ends_with(['?', '!']) { "" } else { "." };
     for (lead, phrases) in [("Not for", &card.not_when), ("Use when the user asks", &card.when)] {
         if !phrases.is_empty() {
-            text += &format!(" {lead}: {}.", phrases.join("; "));
+            let quoted: Vec<_> = phrases.iter().map(|phrase| format!("\"{phrase}\"")).collect();
+            text += &format!(" {lead} {}.", quoted.join(", "));
         }
     }
     format!("{:.DESCRIPTION_CHARS$}", text.replace('\n', " ")).trim().to_owned()

@@ -19,7 +19,10 @@ impl Node {
         let root = serde_saphyr::from_str_with_options(text, options).map_err(|cause| {
             let (line, message) = (cause.location().map_or(1, |at| at.line() as usize), cause.to_string());
             let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-            let hint = "a text that holds \": \" or begins with a sign needs double quotes around it";
+            let hint = match text.contains(['\t', '\u{a0}']) {
+                true => "it has a tab or a no-break space, where YAML takes plain spaces",
+                false => "a text that holds \": \" or begins with a sign needs double quotes around it",
+            };
             source.error(above + line, format_args!("not valid YAML: {message:.200} ({hint})"))
         })?;
         Ok(Self::from_written(source, text, above, root, String::new()))

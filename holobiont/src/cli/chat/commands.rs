@@ -7,6 +7,7 @@ use holobiont::intuition::{Contemplation, Forget, Verdict};
 use holobiont::{Outcome, Text};
 
 use super::{Chat, Conversation};
+use crate::cli::ask;
 use crate::cli::terminal::{self, count, label};
 
 pub const HELP: &str = "\
@@ -20,6 +21,10 @@ Commands:
   /consolidate                 rehearses the lessons and makes them lasting
   /forget [TEXT]               erases the lesson on a text, or on your last message
   /forget type TYPE            erases a type's lessons; /forget everything erases all lessons
+  /card ID|none                names the card that answers your last message
+  /remember TEXT               keeps a fact about you
+  /recall TEXT, /memories      finds your memories on a text; lists them all
+  /forget memory ID            erases a memory; /forget me erases all that is kept of you
   /status                      shows what has been learned and spent
   /new                         starts another conversation
   /quit                        ends";
@@ -38,7 +43,7 @@ impl Chat {
         let reply = match name.to_lowercase().as_str() {
             "rate" => self.rate(rest).await?,
             "label" => self.teach(rest, &self.last()?.0).await?,
-            "why" => self.last()?.1.why.to_string(),
+            "why" => ask::why(&self.last()?.1),
             "teach" => {
                 let (task_type, text) = rest.split_once(':').context("write it as /teach TYPE: TEXT")?;
                 self.teach(task_type.trim(), text.trim()).await?
@@ -47,6 +52,10 @@ impl Chat {
             "metacontemplate" => self.contemplate(rest, DEPTH).await?,
             "consolidate" => self.colony.consolidate().await.map(|()| "Consolidated.".to_owned())?,
             "forget" => self.forget(rest).await?,
+            "card" => self.name_card(rest).await?,
+            "remember" => self.remember(rest).await?,
+            "recall" => self.recall(rest).await?,
+            "memories" => self.memories().await?,
             "status" => self.status().await?,
             "new" => {
                 self.conversation = Conversation::new();
@@ -96,8 +105,10 @@ impl Chat {
         Ok(lines.join("\n"))
     }
 
-    async fn forget(&self, what: &str) -> Result<String> {
+    async fn forget(&mut self, what: &str) -> Result<String> {
         let what = match what.split_once(' ') {
+            Some(("memory", id)) => return self.forget_memory(id.trim()).await,
+            None if what.eq_ignore_ascii_case("me") => return self.forget_me().await,
             Some(("type", name)) => Forget::Label(name.trim().into()),
             None if what == "everything" => Forget::Everything,
             _ => Forget::Texts(vec![self.text_or_last(what)?]),

@@ -1,6 +1,7 @@
 //! `holobiont chat`
 
 mod commands;
+mod memory;
 
 use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
@@ -9,20 +10,26 @@ use anyhow::{Context, Result, bail, ensure};
 use holobiont::{Colony, Message, Outcome, Task, Text};
 use tokio::sync::mpsc;
 
+use super::asker::Asker;
 use super::check::Check;
 use super::interrupt::{Interrupted, Interrupts};
 use super::options::{Options, Setup};
-use super::{ask, terminal};
+use super::{ask, state, terminal};
+
+/// Whom a persona talks to when no user is named.
+pub const USUAL_USER: &str = "me";
 
 /// Holds a conversation, and learns from your ratings and labels
 ///
-/// What it learns is kept in --state, or else in chat.db in your data folder. The conversation itself is not.
+/// What it learns and remembers is kept in --state, or else in your data folder.
 #[derive(clap::Args)]
-#[command(after_help = format!("Example:\n  holobiont chat --config holobiont.toml\n\n{}", commands::HELP))]
+#[command(after_help = format!("Examples:\n  holobiont chat --config holobiont.toml\n  holobiont chat --cards cards/ --persona mira.md --user ana\n\n{}", commands::HELP))]
 pub struct Args {
     /// A system prompt
     #[arg(long, value_name = "TEXT")]
     system: Option<String>,
+    #[command(flatten)]
+    asker: Asker,
     #[command(flatten)]
     options: Options,
 }
@@ -30,7 +37,8 @@ pub struct Args {
 struct Chat {
     setup: Setup,
     colony: Colony,
-    system: Option<Text>,
+    /// What every turn has: the system prompt, the user and the persona.
+    asker: Task,
     conversation: Conversation,
 }
 
@@ -50,13 +58,15 @@ impl Conversation {
 
 pub async fn run(args: Args) -> Result<()> {
     let mut setup = args.options.prepare()?;
-    let usual = dirs::data_local_dir().map(|folder| folder.join("holobiont").join("chat.db"));
-    let state = args.options.state.or(usual).context("this user has no data folder; give --state")?;
+    let mut asker = Task { system: args.system.map(Text::from), ..args.asker.task(&mut setup)? };
+    if asker.persona.is_some() {
+        asker.user.get_or_insert(USUAL_USER.into());
+    }
+    let state = args.options.state.map_or_else(|| state::usual(&setup.settings), Ok)?;
     let colony = setup.start(Some(&state)).await?;
     setup.fetch().await?;
     terminal::note(format_args!("Learning in {}. /help lists the commands; Ctrl-D ends.", state.display()));
-    let mut chat =
-        Chat { setup, colony, system: args.system.map(Text::from), conversation: Conversation::new() };
+    let mut chat = Chat { setup, colony, asker, conversation: Conversation::new() };
     let ended = chat.converse().await;
     let closed = chat.colony.shutdown().await;
     ended.and(closed.map_err(Into::into))
@@ -106,13 +116,13 @@ impl Chat {
     }
 
     async fn answer(&mut self, text: Text) -> Result<()> {
-        let Self { setup, colony, system, conversation } = self;
+        let Self { setup, colony, asker, conversation } = self;
         let task = setup.complete(&Task {
-            system: system.clone(),
+            text: text.clone(),
             messages: conversation.turns.clone(),
             conversation: Some(conversation.key.clone()),
             stream: setup.check.is_none(),
-            ..Task::new(text.clone())
+            ..asker.clone()
         });
         let turn = (conversation.turns.len() / 2 + 1).to_string();
         let run = colony.run(Check::job(setup.check.as_ref(), turn.into(), task));

@@ -45,6 +45,8 @@ struct Line {
     judges: Vec<Option<f64>>,
     traits: Vec<Text>,
     why: Why,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    knowledge: Option<Box<holobiont::knowledge::Grounding>>,
     call_log: Vec<CallRecord>,
     result_id: Id,
     /// Grows with each task that ends.
@@ -96,6 +98,7 @@ impl Line {
             judges: outcome.judges,
             traits: outcome.traits,
             why: outcome.why,
+            knowledge: outcome.knowledge,
             call_log: outcome.call_log,
             result_id: outcome.id,
             order,

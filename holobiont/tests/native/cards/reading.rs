@@ -12,6 +12,7 @@ fn an_faq_is_the_same_however_it_is_saved() {
             "a.CSV",
             "\u{feff}Our FAQ;\r\n;\r\nFrage;ANTWORT \r\nDo you ship to Spain?;Yes, in 5 days.\r\n;\r\nCan I pay by card? ;no",
         ),
+        ("a.csv", "question,answer\n\"Do you ship\nto Spain?\",\"Yes, in 5 days.\"\nCan I pay by card?,no"),
         ("a.txt", "Q\tA\nDo you ship to Spain?\tYes, in 5 days.\nCan I pay by card?\tno\n"),
         ("a.txt", "Q: Do you ship to Spain?\nA: Yes, in 5 days.\nQ: Can I pay by card?\nA: no\n"),
         (
@@ -133,6 +134,7 @@ fn a_fault_is_named_with_its_file_and_line() {
         ("a.csv", "id,answer,mode\nx,One,loud", "a.csv:2: `mode` must be answer, context or decline"),
         ("a.csv", "id,answer,not_when\nx,One,?", "a.csv:2: card \"x\": the not_when"),
         ("a.csv", "term,synonyms\na,x\nb,x", "a.csv:3: \"x\" stands for both"),
+        ("a.csv", "question,answer\n,Yes", "a.csv:2: this answer has no `question`"),
         ("a.csv", "question,answer\n", "there are no cards in it"),
         ("a.md", "## Refunds\nSure.\n\nNot when: gifts", "a.md:4: fields go above the answer"),
         ("a.md", "---\nid: a\nwhen: [x\n---\nSure.", "not valid YAML"),

@@ -3,6 +3,7 @@
 #![cfg(all(unix, feature = "local"))]
 
 mod ask;
+mod cards;
 mod chat;
 mod check;
 mod config;
