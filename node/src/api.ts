@@ -19,4 +19,13 @@ export type { KeyValueStore } from "./remote.js";
 export { type Feedback, type Query, Router, type RouterOptions } from "./router.js";
 export type { JsonSchema, Schema, StandardSchema } from "./schema.js";
 export type { AnswerStream, StreamOptions } from "./stream.js";
-export { type Check, type Functions, type HostFunction, type Result, type RunOptions, type Task, type Tool, tool } from "./task.js";
+export {
+  type Check,
+  type Functions,
+  type HostFunction,
+  type Result,
+  type RunOptions,
+  type Task,
+  type Tool,
+  tool,
+} from "./task.js";

@@ -86,7 +86,12 @@ export class Job {
     if (stopped) {
       const { code, message } = stopped;
       const isBroken = BREAKS.includes(code);
-      const cause = code === "check_failed" ? this.checkCause : isBroken || code === "function_failed" ? this.errors.at(-1) : undefined;
+      const cause =
+        code === "check_failed"
+          ? this.checkCause
+          : isBroken || code === "function_failed"
+            ? this.errors.at(-1)
+            : undefined;
       if (code === "cancelled")
         throw new HolobiontError(code, message, { cause: this.options.signal?.reason, result });
       if (answer === null ? !CAPS.includes(code) : isBroken && this.watcher?.chunk) {

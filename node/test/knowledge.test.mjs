@@ -24,7 +24,11 @@ await forEachBuild(
       assert.equal((await colony.knowledge.check()).passed, 1);
       assert.equal((await new Knowledge([ORDER]).checkWith({ track: () => "lost" })).grade, "fail");
 
-      const broken = new Colony({ models, cards: [ORDER], functions: { track: () => Promise.reject(Error("down")) } });
+      const broken = new Colony({
+        models,
+        cards: [ORDER],
+        functions: { track: () => Promise.reject(Error("down")) },
+      });
       const result = await broken.run("Where is my order?");
       assert.deepEqual([result.calls, result.errors[0].message], [1, "down"]);
     });
@@ -56,10 +60,12 @@ await forEachBuild(
       const old = new Colony({ models, state, cards: [hours("At 9.")] });
       await old.memory.remember("Lives in Zanzibar", { user: "ana" });
       const fresh = new Colony({ models, state, cards: [hours("At 10.")] });
-      for (const colony of [fresh, old]) assert.equal((await colony.run("When do you open?")).answer, "At 10.");
+      for (const colony of [fresh, old])
+        assert.equal((await colony.run("When do you open?")).answer, "At 10.");
       assert.match((await fresh.run("Where do I live?", { user: "ana" })).answer, /Zanzibar/);
 
-      const isStored = () => [...state.entries.values()].some(({ value }) => Buffer.from(value).includes("Zanzibar"));
+      const isStored = () =>
+        [...state.entries.values()].some(({ value }) => Buffer.from(value).includes("Zanzibar"));
       assert.ok(isStored());
       await fresh.forgetUser("ana");
       await fresh.settled();
@@ -73,7 +79,9 @@ await forEachBuild(
 test("the small build names the one that has cards, and keeps those in a saved state", async () => {
   const [small, full] = await Promise.all(["holobiont/wasm", "holobiont"].map(load));
   assert.throws(() => new small.Colony({ models, cards: [ORDER] }), /wasm\/full/);
-  const passed = small.Colony.load(await new full.Colony({ models, cards: [hours("At 9.")] }).save(), { models });
+  const passed = small.Colony.load(await new full.Colony({ models, cards: [hours("At 9.")] }).save(), {
+    models,
+  });
   assert.equal((await passed.run("When do you open?")).knowledge, null);
   const back = full.Colony.load(await passed.save(), { models });
   assert.equal((await back.run("When do you open?")).answer, "At 9.");

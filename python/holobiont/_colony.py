@@ -266,7 +266,7 @@ class Colony(Learner):
         return ColonyMemory(self._driver, persona)
 
     def forget_user(self, user: str) -> int:
-        """Erases a user's records in every memory, their blind spots and lessons, and their resumable tasks."""
+        """Erases a user's records in every memory, and their blind spots, lessons and resumable tasks."""
         return int(self._do("forget_user", user))
 
     def personas(self) -> list[inputs.Persona]:

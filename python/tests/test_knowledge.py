@@ -29,7 +29,11 @@ async def atrack(call):
 
 def test_a_colonys_parts_have_the_methods_of_the_standalone_ones():
     for alone, part in ((Knowledge, ColonyKnowledge), (Memory, ColonyMemory)):
-        assert {name for name in set(dir(alone)) - set(dir(part)) if name[0] != "_"} <= {"load", "from_bytes", "read"}
+        assert {name for name in set(dir(alone)) - set(dir(part)) if name[0] != "_"} <= {
+            "load",
+            "from_bytes",
+            "read",
+        }
 
 
 @pytest.mark.parametrize("function", [track, atrack])
@@ -75,7 +79,9 @@ def test_changes_outlast_a_restart_a_copy_and_a_pickle(tmp_path):
         assert each.knowledge.route("When do you open?").answer == "At nine."
         assert each.run("where is my order").calls == 0
         assert each.memory.recall("Porto", user="ana")[0].time == 5
-        answer = each.run("Does Ana live in Porto, and what does she sail?", user="ana", persona="Mira").answer
+        answer = each.run(
+            "Does Ana live in Porto, and what does she sail?", user="ana", persona="Mira"
+        ).answer
         assert "ketch" in answer
         assert "lives in Porto" not in answer
     assert len(Knowledge.from_bytes(again.knowledge.to_bytes())) == 2

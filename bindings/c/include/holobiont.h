@@ -37,6 +37,8 @@ typedef enum HolobiontKind {
   HOLOBIONT_DONE = 8,
   // `text` is an `Event` as JSON, after the command `{"listen": true}`.
   HOLOBIONT_EVENT = 9,
+  // Run the host function `tool` on the `FunctionCall` in `text`, then `holobiont_colony_tool_result`.
+  HOLOBIONT_FUNCTION = 10,
 } HolobiontKind;
 
 // Runs tasks on your models, and learns which model and species suit each kind.
@@ -123,6 +125,10 @@ typedef struct HolobiontOutcome {
   uint64_t calls;
   // In dollars or, where no model has a price, in weighted tokens.
   double cost;
+  // The card that answered or declined alone, or NULL.
+  const char *card;
+  // How much of the answer the cards cover: "anchored", "partial" or "unverified". NULL with no cards.
+  const char *support;
   // The whole `Outcome`, with every call and the grounds for the choice.
   const char *json;
 } HolobiontOutcome;
@@ -137,17 +143,17 @@ typedef struct HolobiontOutput {
   const char *task;
   // Of a call.
   const struct HolobiontRequest *request;
-  // A tool's name.
+  // A tool's or a function's name.
   const char *tool;
-  // An answer to score, a tool's arguments, a piece of a stream or an event.
+  // An answer to score, the arguments of a tool or function, a piece of a stream or an event.
   struct HolobiontText text;
   // Of a task that is answered or done.
   const struct HolobiontOutcome *outcome;
 } HolobiontOutput;
 
-// Receives a task's outputs, which are borrowed until it returns. It must see to it that each call, check
-// and tool run is answered, at once or later from any thread. Any code but `HOLOBIONT_OK` cancels the
-// task.
+// Receives a task's outputs, which are borrowed until it returns. It must see to it that each call, check,
+// tool run and function is answered, at once or later from any thread. Any code but `HOLOBIONT_OK` cancels
+// the task.
 typedef HolobiontCode (*HolobiontCallback)(void *user,
                                            const struct HolobiontColony *colony,
                                            const struct HolobiontOutput *output);
@@ -278,6 +284,9 @@ typedef struct HolobiontChoice {
 // The host's check could not score the answer.
 #define HOLOBIONT_CHECK_FAILED 36
 
+// A host function that a workflow needs failed.
+#define HOLOBIONT_FUNCTION_FAILED 37
+
 // Saved state is cut short, altered or not ours.
 #define HOLOBIONT_DAMAGED_STATE 40
 
@@ -358,7 +367,7 @@ HolobiontCode holobiont_colony_score(const struct HolobiontColony *colony,
                                      double quality,
                                      const char *error);
 
-// Answers a tool run with its result, or with an error for the model to read.
+// Answers a tool run or a function with its result, or with an error.
 HolobiontCode holobiont_colony_tool_result(const struct HolobiontColony *colony,
                                            uint64_t work,
                                            struct HolobiontText text,

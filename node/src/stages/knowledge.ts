@@ -25,7 +25,11 @@ abstract class Deck<P extends boolean> {
   }
 
   /** Learns that `card` is right for a question or, with `right: false`, wrong. `null` says that none fits. */
-  feedback(text: string, card: string | null, options: QuestionOptions & { right?: boolean } = {}): Given<P, void> {
+  feedback(
+    text: string,
+    card: string | null,
+    options: QuestionOptions & { right?: boolean } = {},
+  ): Given<P, void> {
     if (card !== null) expect(card, "string", "card", "invalid_value");
     const { right = true, ...rest } = options;
     const verdict = card === null ? "no_card" : { [right ? "right" : "wrong"]: card };
@@ -71,7 +75,9 @@ abstract class Deck<P extends boolean> {
     const { gaps } = await (this.ask(command("scan", times)) as Awaitable<core.GrowthScan>);
     for (const gap of gaps.slice(0, limit)) {
       const reply = gap.prompt ? await draft(gap.prompt) : "";
-      proposals.push(await (this.ask(command("propose", [gap, reply, keep]), "Proposal") as Awaitable<core.Proposal>));
+      proposals.push(
+        await (this.ask(command("propose", [gap, reply, keep]), "Proposal") as Awaitable<core.Proposal>),
+      );
     }
     return proposals;
   }
@@ -208,7 +214,12 @@ export class Knowledge extends Deck<false> {
 
   /** Finds the card for a question. One that no card covers is noted as a blind spot. */
   route(text: string, options?: QuestionOptions): core.Route {
-    return this.#stage.call("route", text, options ? encode(options, "Question", "invalid_value") : "", "Route");
+    return this.#stage.call(
+      "route",
+      text,
+      options ? encode(options, "Question", "invalid_value") : "",
+      "Route",
+    );
   }
 
   /** As `checkWith`, but no function is run. */

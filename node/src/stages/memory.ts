@@ -131,7 +131,10 @@ export class ColonyMemory extends Records<true> {
   }
 
   protected ask<T>(command: string, shape?: TypeName, now = Date.now()): Promise<T> {
-    return this.#ask(`{"memory":{"persona":${this.#persona},"now":${Math.floor(now)},"command":${command}}}`, shape);
+    return this.#ask(
+      `{"memory":{"persona":${this.#persona},"now":${Math.floor(now)},"command":${command}}}`,
+      shape,
+    );
   }
 }
 

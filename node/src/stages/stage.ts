@@ -19,7 +19,10 @@ export function loading(saved: Saved): object {
 export type Given<IsPromised extends boolean, T> = IsPromised extends true ? Promise<T> : T;
 
 /** Goes on with a result, when it is there. */
-export function then<P extends boolean, T, U>(given: Given<P, T>, next: (value: T) => Given<P, U>): Given<P, U> {
+export function then<P extends boolean, T, U>(
+  given: Given<P, T>,
+  next: (value: T) => Given<P, U>,
+): Given<P, U> {
   return (given instanceof Promise ? given.then(next) : next(given as T)) as Given<P, U>;
 }
 
