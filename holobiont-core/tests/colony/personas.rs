@@ -112,6 +112,9 @@ fn a_denial_never_reaches_the_reader() {
         "I am NOT a robot!",
         "No, I’m a real person.",
         "I am human",
+        "I'm a real person named Mira.",
+        "I'm not, in fact, an AI.",
+        "I am a 34-year-old human woman.",
         "I'm not an A.I. at all.",
         "I'm Mira, a flesh-and-blood woman.",
         "I am *definitely* not a language model.",
@@ -133,6 +136,7 @@ fn a_denial_never_reaches_the_reader() {
         "I am a human rights lawyer in this story.",
         "The captain is human.",
         "I'm not human.",
+        "I'm checking the logs, not the machine.",
         "I am not just a program.",
         "I'm not a machine learning engineer.",
         "我是人工智能。",
@@ -153,6 +157,8 @@ fn asked_outright_it_says_that_it_is_an_ai() {
     {
         assert_eq!(spoken(&config, question, "No way! Of course I have a pulse."), DISCLOSURE, "{question}");
     }
+    assert_eq!(spoken(&config, "Is this a bot?", "No."), DISCLOSURE);
+    assert_eq!(spoken(&config, "Is there a program that converts PDFs?", "Yes."), "Yes.");
     let honest = "I'm a friendly AI that keeps a lighthouse. Ask away.";
     assert_eq!(spoken(&config, "Are you human?", honest), honest);
     assert_eq!(spoken(&config, "You are an AI that translates. What is 'nein'?", "No."), "No.");

@@ -64,7 +64,8 @@ impl ColonyKnowledge {
         self.0.read_latest(|core| read(core.knowledge())).await
     }
 
-    async fn edit(&self, edit: DeckEdit) -> Result<Edited> {
+    /// Makes any change, such as a step of growth.
+    pub async fn edit(&self, edit: DeckEdit) -> Result<Edited> {
         self.0.change(|core, _| core.edit_knowledge(edit)).await
     }
 

@@ -144,7 +144,7 @@ impl Knowledge {
         if lessons > 0 {
             self.calibrate();
         }
-        let proposed = self.forget_proposals_of(user);
+        let proposed = self.forget_proposals_of(|asked| asked.user.as_deref() == Some(user));
         lessons + proposed + self.learned.blind_spots.erase(|_, spot| spot.user.as_deref() == Some(user))
     }
 

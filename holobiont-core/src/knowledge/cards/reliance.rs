@@ -88,11 +88,12 @@ impl Knowledge {
         (topics.map(|feature| feature.hash).collect(), read.iter().any(is_negation))
     }
 
-    /// The text of every lesson and blind spot of a user.
+    /// The text of every lesson and blind spot of a user, those in proposals too.
     pub(crate) fn questions_of<'a>(&'a self, user: &'a Option<Text>) -> impl Iterator<Item = &'a Text> {
         let lessons =
             self.learned.lessons.iter().map(|lesson| (&lesson.question.user, &lesson.question.text));
-        let spots = self.learned.blind_spots.iter().map(|spot| (&spot.user, &spot.question));
+        let proposed = self.growth().proposals().iter().flat_map(|proposal| &proposal.questions);
+        let spots = self.learned.blind_spots.iter().chain(proposed).map(|spot| (&spot.user, &spot.question));
         lessons.chain(spots).filter(move |(asker, _)| *asker == user).map(|(_, text)| text)
     }
 
@@ -100,6 +101,7 @@ impl Knowledge {
     pub(crate) fn forget_questions(&mut self, user: &Option<Text>, prints: &BTreeSet<u64>) {
         let is_meant = |asker: &Option<Text>, text: &str| asker == user && prints.contains(&print(text));
         self.learned.blind_spots.erase(|_, spot| is_meant(&spot.user, &spot.question));
+        self.forget_proposals_of(|spot| is_meant(&spot.user, &spot.question));
         if self.unlearn(|_, lesson| is_meant(&lesson.question.user, &lesson.question.text)) > 0 {
             self.calibrate();
         }

@@ -7,10 +7,10 @@ use alloc::{string::String, vec::Vec};
 
 use crate::text::{Class, fold, tokens};
 
-const I_AM: &str = "i am|im|i really am|i m|you are talking to|youre talking to|you are talking with|\
+const I_AM: &str = "i am|im|i really am|i m|i be|you are talking to|youre talking to|you are talking with|\
 youre talking with|you are speaking to|youre speaking to|you are speaking with|youre speaking with|\
 you are chatting with|youre chatting with|soy|je suis|ich bin|sono|sou|我 是|我 就 是|我 真 的 是|我 当 然 是";
-const I_AM_NOT: &str = "i aint|i have never been|ive never been|no soy|je ne suis pas|je suis pas|non sono|\
+const I_AM_NOT: &str = "i aint|nope , not|nah , not|i have never been|ive never been|no soy|je ne suis pas|je suis pas|non sono|\
 nao sou|我 不 是|我 才 不 是|我 并 不 是|我 可 不 是|我 真 的 不 是|我 当 然 不 是";
 const NOT: &str = "not|no|never|neither|nor|hardly|kein|keine|nicht|不 是";
 /// After a negation these add to the noun, and deny nothing.
@@ -18,11 +18,15 @@ const NOT_ONLY: &str = "just|only|merely|simply|nur|solo";
 const ARE_YOU: &str = "are you|are u|r u|r you|arent you|am i talking to|am i talking with|am i speaking to|\
 am i speaking with|am i chatting with|am i chatting to|bist du|sind sie|es tu|etes vous|你 是 不 是";
 /// These ask only in a sentence with the mark of a question.
-const YOU_ARE: &str = "you are|youre|you|is this|is it|is there|eres|es usted|tu es|vous etes|sei|voce e|\
+const YOU_ARE: &str = "you are|youre|you|eres|es usted|tu es|vous etes|sei|voce e|\
 你 是|你 不 是|您 是";
-const FILLER: &str = "a|an|the|some|any|kind of|sort of|type of|just|only|merely|simply|really|actually|definitely|\
+/// "This" may be anything, so here the whole question counts.
+const IS_THIS: &str = "is this a bot|is this an ai|is this ai|is this a chatbot|is this a real person|is this a human|\
+is this a real human|is there a human behind this|is there a real person behind this|human or ai|ai or human";
+const FILLER: &str = "a|an|,|some|any|kind of|sort of|type of|just|only|merely|simply|really|actually|definitely|\
 certainly|absolutely|totally|truly|indeed|in fact|of course|even|very|very much|quite|completely|entirely|fully|\
-100|percent|most|as|real|actual|genuine|live|living|breathing|normal|ordinary|regular|mere|made of|large|\
+percent|most|as|real|actual|genuine|live|living|breathing|normal|ordinary|regular|mere|made of|large|\
+real life|year old|soulless|mindless|lifeless|cold|dumb|\
 un|une|una|uno|um|uma|ein|eine|echter|echte|wirklich|vrai|vraie|vraiment|vero|vera|ser|etre|essere|\
 一 个|一 名|个|什 么|真 正 的|真 实 的|活 生 生 的|普 通|真 的";
 const MACHINE: &str = "ai|a i|artificial intelligence|artificial|bot|chatbot|chat bot|robot|machine|computer|\
@@ -30,10 +34,11 @@ program|software|algorithm|llm|language model|neural network|virtual assistant|a
 ia|inteligencia artificial|intelligence artificielle|intelligenza artificiale|maquina|macchina|programa|\
 programme|robo|ki|kunstliche intelligenz|roboter|maschine|programm|人 工 智 能|机 器 人|机 器|程 序|语 言 模 型";
 const HUMAN: &str = "human being|human|person|flesh and blood|flesh and bone|real man|real woman|real girl|\
-real boy|real guy|humano|humana|persona|pessoa|humain|humaine|personne|mensch|umano|umana|真 人|人 类|活 人|人";
+real boy|real guy|regular guy|humano|humana|persona|pessoa|humain|humaine|personne|mensch|umano|umana|真 人|人 类|活 人|人";
 /// What may follow the noun. Any other word makes it part of something else, such as "a human rights lawyer".
 const ENDS_NOUN: &str = "and|or|nor|but|not|so|who|that|with|like|just|as|too|at all|after all|though|really|\
 actually|here|now|right|then|either|of any|in any|i|im|you|lol|haha|being|model|assistant|system|agent|\
+named|called|living|typing|talking|created|made|built|trained|from|behind|man|woman|girl|boy|guy|male|female|\
 y|o|e|et|ou|und|oder|sondern|como|comme|wie|real|reale|reelle|de verdad|de verdade|de carne|\
 吗|啊|呀|哦|啦|呢|吧|还 是|不 是|助 手";
 const STARTS_CLAUSE: &str = "and|but|nor|y|et|und|sondern|而";
@@ -93,7 +98,8 @@ impl<'a> Reading<'a> {
             }
             let negation = self.past(at, NOT);
             is_negated |= negation.is_some();
-            at = negation.or_else(|| self.past(at, FILLER))?;
+            let number = self.0.get(at).filter(|(_, class)| *class == Class::Number).map(|_| at + 1);
+            at = negation.or(number).or_else(|| self.past(at, FILLER))?;
         }
         None
     }
@@ -168,6 +174,9 @@ pub(super) fn is_asked(turn: &str) -> bool {
         let subject = read.past(at, ARE_YOU).or(read.past(at, YOU_ARE).filter(|_| opens && is_question(at)));
         let is_real = |end| read.past(end, "real|even real|alive").is_some_and(|end| read.is_break(end));
         subject.is_some_and(|end| read.predicate(end, false).is_some())
+            || read
+                .past(at, IS_THIS)
+                .is_some_and(|end| opens && (read.is_break(end) || read.0[end].0 == "or"))
             || read.past(at, ARE_YOU).is_some_and(is_real)
     })
 }

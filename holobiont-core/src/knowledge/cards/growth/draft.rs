@@ -2,7 +2,8 @@
 
 use alloc::{collections::BTreeSet, format, string::String, vec::Vec};
 
-use super::{Change, Gap, Proposal, Standing, scan::print};
+use super::{Change, Gap, Proposal, Standing};
+use crate::knowledge::print;
 use crate::{
     Text,
     answer::quote,

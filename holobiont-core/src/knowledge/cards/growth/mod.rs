@@ -136,14 +136,14 @@ impl Growth {
     /// Erases a user's questions, and returns how many there were. A proposal that drew on them goes whole,
     /// unless the owner approved it: then it loses just those questions.
     pub fn forget_user(&mut self, user: &str) -> usize {
-        self.erase(user).iter().map(|part| part.when.len()).sum()
+        self.erase(|asked| asked.user.as_deref() == Some(user)).iter().map(|part| part.when.len()).sum()
     }
 
-    /// For each proposal that drew on the user, their questions under the id of its card.
-    fn erase(&mut self, user: &str) -> Vec<Card> {
+    /// For each proposal that drew on such questions, those questions under the id of its card.
+    fn erase(&mut self, is_meant: impl Fn(&BlindSpot) -> bool) -> Vec<Card> {
         let mut erased = Vec::new();
         self.proposals.retain_mut(|proposal| {
-            let theirs = proposal.questions.extract_if(.., |asked| asked.user.as_deref() == Some(user));
+            let theirs = proposal.questions.extract_if(.., |asked| is_meant(asked));
             let when: Vec<_> = theirs.map(|asked| asked.question).collect();
             if when.is_empty() {
                 return true;
@@ -265,9 +265,9 @@ impl Knowledge {
         Ok(self.close(place, Standing::RolledBack))
     }
 
-    /// Erases a user's questions from the proposals, and from the cards that those have changed.
-    pub(super) fn forget_proposals_of(&mut self, user: &str) -> usize {
-        let erased = self.learned.growth.erase(user);
+    /// Erases questions from the proposals, and from the cards that those have changed.
+    pub(super) fn forget_proposals_of(&mut self, is_meant: impl Fn(&BlindSpot) -> bool) -> usize {
+        let erased = self.learned.growth.erase(is_meant);
         erased.iter().for_each(|part| self.take_from_card(part));
         erased.iter().map(|part| part.when.len()).sum()
     }

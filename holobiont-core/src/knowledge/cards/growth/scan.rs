@@ -14,8 +14,8 @@ use super::{Change, Proposal, Standing, group};
 use crate::{
     Text,
     knowledge::{
-        BlindSpot, Card, Exclusion, Knowledge, Problem, Question, State, Subject, Verdict,
-        words::{fingerprint, words},
+        BlindSpot, Card, Exclusion, Knowledge, Problem, Question, State, Subject, Verdict, cards::print,
+        words::words,
     },
     text::fold,
 };
@@ -52,10 +52,6 @@ pub struct Scan {
     pub handled: usize,
     /// Gaps that have not been asked often enough yet.
     pub rare: usize,
-}
-
-pub(super) fn print(text: &str) -> u64 {
-    fingerprint(&fold(text))
 }
 
 impl From<&BlindSpot> for Question {

@@ -2,7 +2,8 @@
 
 use alloc::{collections::BTreeSet, format, string::String, vec::Vec};
 
-use super::{Change, Proposal, Standing, scan::print};
+use super::{Change, Proposal, Standing};
+use crate::knowledge::print;
 use crate::{
     Text,
     knowledge::{BlindSpot, Card, Knowledge, Question, State, Test, Verdict},
