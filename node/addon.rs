@@ -28,6 +28,17 @@ pub fn read_file(path: String) -> Result<Uint8Array> {
     facade::read_file(Path::new(&path)).map(Into::into).map_err(throw)
 }
 
+#[napi]
+pub struct Receipt(facade::Receipt);
+
+#[napi]
+impl Receipt {
+    #[napi]
+    pub fn poll(&self) -> Result<bool> {
+        self.0.poll().transpose().map(|news| news.is_some()).map_err(throw)
+    }
+}
+
 /// Empty once it is freed: the state file must close then, not when garbage is next collected.
 #[napi]
 pub struct Colony(Option<js::Colony>);
@@ -42,7 +53,22 @@ impl Colony {
             (None, Some(path)) => facade::Colony::open(&config, instance, Path::new(&path)),
             (None, None) => facade::Colony::new(&config, instance),
         };
-        Ok(Self(Some(js::Colony::new(handle.map_err(throw)?, instance))))
+        let mut handle = handle.map_err(throw)?;
+        let instance = handle.instance().map_err(throw)?;
+        Ok(Self(Some(js::Colony::new(handle, instance))))
+    }
+
+    /// The instance id that it has as a replica of a fleet, if it is one.
+    #[napi]
+    pub fn replica(&mut self) -> Result<Option<f64>> {
+        self.with(|js::Colony { handle, .. }| {
+            Ok(Some(handle.instance()? as f64).filter(|_| handle.is_in_fleet()))
+        })
+    }
+
+    #[napi]
+    pub fn receipt(&mut self, until: String) -> Result<Option<Receipt>> {
+        self.with(|colony| colony.handle.receipt(until.parse()?)).map(|receipt| receipt.map(Receipt))
     }
 
     fn with<'a, T>(&'a mut self, act: impl FnOnce(&'a mut js::Colony) -> facade::Result<T>) -> Result<T> {

@@ -52,3 +52,5 @@ pub use memory::{Memory, MemoryCommand};
 pub use router::{ArmSpec, ChoiceOptions, Router, RouterCommand};
 #[cfg(feature = "schema")]
 pub use schema::schema;
+#[cfg(feature = "store")]
+pub use {colony::Until, holobiont_store::Receipt};

@@ -89,7 +89,7 @@ pub use {
     call::{
         Extras, Failure, FailureKind, Message, Native, Reply, Request, Speaker, Stop, Tool, ToolCall, Usage,
     },
-    colony::{AccountStatus, Colony, Host, Input, ModelStatus, Output, Status, WorkId},
+    colony::{AccountStatus, Colony, Host, Input, ModelStatus, Output, Status, WorkId, fleet},
     config::{Budget, Config, Judges, Mechanisms, Model, Period, Recognition, TaskBudget},
     error::{Code, Error, Result},
     experience::{Fossil, Phase},

@@ -24,7 +24,7 @@ export interface ColonyOptions extends Omit<core.Config, "models" | "judges" | k
   check?: Check;
   /** What cards and workflows may name. */
   functions?: Functions;
-  /** Where the state is kept and shared: a key-value store or, in Node, the path of a SQLite file. */
+  /** Where the state is kept and shared: a key-value store or, in Node, a SQLite file or `redis://` URL. */
   state?: string | KeyValueStore;
 }
 
@@ -312,7 +312,7 @@ export class Colony {
   async #close(): Promise<void> {
     const driver = this.#open();
     await driver.settled();
-    native(() => driver.handle.flush());
+    await driver.flush();
     this.#driver = undefined;
     await driver.free();
   }

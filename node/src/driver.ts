@@ -1,8 +1,9 @@
 // The loop around the core: inputs go in as they come, and outputs are drained once per microtask turn.
 
 import { Alarm } from "./alarm.js";
-import { type ColonyHandle, Input } from "./engine.js";
+import { type ColonyHandle, Input, native } from "./engine.js";
 import { HolobiontError, translate } from "./errors.js";
+import { arrival, leaveAtExit } from "./fleet.js";
 import { Frames, type Reader } from "./frame.js";
 import type * as core from "./generated/types.js";
 import type { Job } from "./job.js";
@@ -36,6 +37,7 @@ export class Driver implements Reader, Sink {
   #rounds: Promise<void> | undefined;
   readonly #alarm = new Alarm(() => this.#tell(Input.Tick, 0));
   readonly #frames: Frames;
+  readonly #isReplica: boolean;
 
   constructor(
     readonly handle: ColonyHandle,
@@ -44,7 +46,10 @@ export class Driver implements Reader, Sink {
     readonly functions: Functions,
     private readonly remote: Remote | undefined,
   ) {
-    this.#frames = new Frames(instance);
+    const replica = handle.replica?.();
+    this.#frames = new Frames(replica ?? instance);
+    this.#isReplica = replica != null;
+    if (this.#isReplica) leaveAtExit(handle, true);
   }
 
   submit(job: Job, options: string): void {
@@ -79,6 +84,7 @@ export class Driver implements Reader, Sink {
 
   /** Does `act` on the current state, and resolves once what it changed is saved. */
   perform<T>(act: (handle: ColonyHandle, now: number) => T): Promise<T> {
+    if (this.#isReplica) return this.#performInFleet(act);
     return new Promise((resolve, failed) => {
       let value: T;
       const action = {
@@ -99,12 +105,30 @@ export class Driver implements Reader, Sink {
     });
   }
 
+  async #performInFleet<T>(act: (handle: ColonyHandle, now: number) => T): Promise<T> {
+    const ready = native(() => this.handle.receipt?.("ready"));
+    if (ready) await arrival(ready);
+    this.#schedule();
+    const [value, changed] = native(
+      () => [act(this.handle, Date.now()), this.handle.receipt?.("changed")] as const,
+    );
+    await arrival(changed);
+    return value;
+  }
+
+  /** Saves what is unsaved: it compacts the state file, or leaves the fleet. */
+  async flush(): Promise<void> {
+    if (this.#isReplica) await arrival(native(() => this.handle.receipt?.("left")));
+    else native(() => this.handle.flush());
+  }
+
   /** Resolves once the tasks that are running now have ended, and all is saved. */
   async settled(): Promise<void> {
     const ended = ([job, waiting]: [Job, (() => void)[] | undefined]): Promise<void> =>
       new Promise((resolve) => this.jobs.set(job, [...(waiting ?? []), resolve]));
     await Promise.all([...this.jobs].map(ended));
     await this.perform(() => this.remote || this.#drain());
+    if (this.#isReplica) await arrival(native(() => this.handle.receipt?.("stored")));
     await this.#rounds;
   }
 
@@ -112,6 +136,7 @@ export class Driver implements Reader, Sink {
   async free(): Promise<void> {
     await this.#rounds;
     this.#isScheduled = false;
+    if (this.#isReplica) leaveAtExit(this.handle, false);
     this.handle.free();
   }
 

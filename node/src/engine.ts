@@ -15,6 +15,11 @@ export enum Input {
   Tick,
 }
 
+/** News from a fleet's store. `poll` is true once it has come, and throws if it is bad. */
+export interface Receipt {
+  poll(): boolean;
+}
+
 export interface ColonyHandle {
   submit(now: number, text: string, options: string): number;
   input(now: number, kind: Input, subject: number, text: string, details: string): void;
@@ -24,6 +29,9 @@ export interface ColonyHandle {
   command(now: number, command: string): string;
   save(): Uint8Array;
   flush(): void;
+  /** Only the addon has these two. */
+  replica?(): number | null;
+  receipt?(until: "ready" | "changed" | "stored" | "left"): Receipt | null;
   free(): void;
 }
 

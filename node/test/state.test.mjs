@@ -62,7 +62,9 @@ function withFreshProcesses(specifier, newState) {
   test("a task whose process is killed goes on in another, and repeats no recorded call", async (t) => {
     const [state, runs] = [await newState(t), [{ key: "k", species: "sso" }]];
     await assert.rejects(request(state, { runs, die: 7 }), { signal: "SIGKILL" });
-    assert.equal((await request(state, { runs })).calls, 1);
+    // A key-value store cannot tell that a process has died, so its key is free only after a silence.
+    const later = state.startsWith("http") ? 20_000 : 0;
+    assert.equal((await request(state, { runs, later })).calls, 1);
   });
 }
 

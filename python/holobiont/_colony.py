@@ -8,8 +8,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from . import _native
+<<<<<<< HEAD
 from ._driver import Driver
 from ._files import read_named
+=======
+from ._driver import Driver, is_url
+>>>>>>> 68a8cf0 (Make replicas on Valkey or Redis one colony)
 from ._function import Function, Functions, by_name
 from ._intuition import Part, to_forget
 from ._json import command, encode
@@ -66,6 +70,7 @@ class Colony(Learner):
             judges: The models that score an answer which has no check and no expected answer.
             functions: What cards and workflows may name, as a dict or a list. Each is given a `FunctionCall`.
             state: A SQLite file that keeps all state as it changes, and that processes may share.
+                Or the `redis://` URL of a fleet to join.
             settings: Such as `budget`, `cards`, `personas`, `seed`, `species`, `cost_weight` or `baseline`.
         """
         self._open(models, check, functions, None, state, {"judges": judges, **settings})
@@ -81,7 +86,7 @@ class Colony(Learner):
     ) -> None:
         self.check = check
         self._models = _as_models(models)
-        self._state = None if state is None else os.path.abspath(os.path.expanduser(state))
+        self._state = state if state is None or is_url(state) else os.path.abspath(os.path.expanduser(state))
         config = _as_config(settings) | {"models": _describe(self._models)}
         self._driver = Driver(encode(config, "invalid_config"), saved, self._state)
         self._driver.models.update(self._models)
@@ -122,7 +127,7 @@ class Colony(Learner):
 
     def to_bytes(self) -> bytes:
         """All that it has learned and spent, and the ids that wait for feedback."""
-        return self._driver.ask(self._driver.native.save)
+        return self._driver.change(self._driver.native.save)
 
     def run(
         self,
@@ -215,7 +220,13 @@ class Colony(Learner):
         """
         if account is not None:
             return bool(self._do("feedback_from", (account, id, float(quality))))
-        return self._driver.ask(self._driver.native.feedback, id, quality)
+        return self._driver.change(self._driver.native.feedback, id, quality)
+
+    async def afeedback(self, id: str, quality: float, *, account: str | None = None) -> bool:
+        """`feedback` for asyncio. In a fleet, only this waits on an event loop until the store has it."""
+        import asyncio
+
+        return await asyncio.to_thread(self.feedback, id, quality, account=account)
 
     @property
     def check(self) -> Checker | None:
@@ -354,7 +365,7 @@ class Colony(Learner):
         driver.ask(cancel)
 
     def close(self) -> None:
-        """Waits for running tasks, then compacts the state file. Nothing is lost without it.
+        """Waits for running tasks, then compacts the state file or leaves the fleet, as a normal exit does.
 
         Raises:
             RuntimeError: A task needs an event loop that has stopped, or that this call would block.
@@ -382,7 +393,7 @@ class Colony(Learner):
                     "a task needs an event loop that has stopped: run `colony.aclose()` on that loop"
                 )
             time.sleep(0.005)
-        driver.ask(driver.native.flush)
+        driver.close()
 
     async def aclose(self) -> None:
         """`close` for asyncio."""

@@ -9,6 +9,8 @@ from __future__ import annotations
 
 import atexit
 import os
+import re
+import sys
 import threading
 import time
 import weakref
@@ -45,11 +47,24 @@ FARTHEST_SECONDS = 10
 BACKLOG = 4096
 
 
+def is_url(state: str | os.PathLike[str]) -> bool:
+    """Whether a `state` names a fleet, and not a file."""
+    return re.match(r"\s*[A-Za-z0-9+]{2,}:/", os.fsdecode(state)) is not None
+
+
+def _wait(receipt: _native.Receipt | None) -> None:
+    """Waits for a fleet's store, unless that would hold up an event loop."""
+    asyncio = sys.modules.get("asyncio")
+    if receipt and not (asyncio and asyncio._get_running_loop()):
+        receipt.wait()
+
+
 class Driver:
     def __init__(self, config: str, saved: bytes | None, state: str | os.PathLike[str] | None) -> None:
         _leave_parent()
         self.native = _native.Colony(config, saved, state)
-        self.is_stored = state is not None
+        self.is_in_fleet = state is not None and is_url(state)
+        self.is_stored = state is not None and not self.is_in_fleet
         self.models: dict[str, Model] = {}
         self.functions: dict[str, Function] = {}
         self.warned_of: dict[str, Model] = {}
@@ -57,6 +72,9 @@ class Driver:
         self.lock = threading.RLock()
         self._reset()
         _drivers.add(weakref.ref(self, _drivers.discard))
+        if self.is_in_fleet:
+            weakref.finalize(self, _leave_fleet, self.native).atexit = False
+            _wait(self.native.receipt("ready"))
 
     def _reset(self) -> None:
         self.runs: dict[str, Run] = {}
@@ -66,6 +84,9 @@ class Driver:
         self._bell: SimpleQueue[None] = SimpleQueue()
         self._on_duty = threading.Lock()
         self.process = os.getpid()
+        # A worker of `multiprocessing` ends without running what `atexit` has.
+        if self.is_in_fleet and (util := sys.modules.get("multiprocessing.util")):
+            util.Finalize(None, _settle_all, exitpriority=0)
 
     def claim(self) -> None:
         """In a forked child, makes the copy its own."""
@@ -115,8 +136,24 @@ class Driver:
             for launcher in launchers:
                 launcher.launch()
 
+    def change(self, function: Callable[..., T], *arguments: Any) -> T:
+        """`ask`, on a fleet's state once that has come, and returning once its store has what was changed."""
+        if not self.is_in_fleet:
+            return self.ask(function, *arguments)
+        _wait(self.ask(self.native.receipt, "ready"))
+        value, receipt = self.ask(lambda: (function(*arguments), self.native.receipt("changed")))
+        _wait(receipt)
+        return value
+
     def command(self, command: str) -> str:
-        return self.ask(self.native.command, command)
+        return self.change(self.native.command, command)
+
+    def close(self) -> None:
+        """Compacts the state file, or leaves the fleet."""
+        if not self.is_in_fleet:
+            self.ask(self.native.flush)
+        elif self.process == os.getpid() and (receipt := self.ask(self.native.receipt, "left")):
+            receipt.wait()
 
     def settle(self) -> None:
         """Returns once the inputs so far are saved."""
@@ -204,6 +241,15 @@ _drivers: set[weakref.ref[Driver]] = set()
 _held = threading.local()
 
 
+# The latest replicas that were dropped without being closed, each with its process. An exit waits for them.
+_leaving: deque[tuple[int, _native.Receipt | None]] = deque(maxlen=64)
+
+
+def _leave_fleet(native: _native.Colony) -> None:
+    with suppress(HolobiontError):
+        _leaving.append((os.getpid(), native.receipt("left")))
+
+
 def _living() -> list[Driver]:
     return [driver for reference in _drivers.copy() if (driver := reference())]
 
@@ -240,6 +286,13 @@ def _settle_all() -> None:
     for driver in _living():
         with suppress(HolobiontError, RuntimeError):
             driver.settle()
+            if driver.is_in_fleet:
+                driver.close()
+    while _leaving:
+        process, receipt = _leaving.pop()
+        if receipt and process == os.getpid():
+            with suppress(HolobiontError):
+                receipt.wait()
 
 
 if hasattr(os, "register_at_fork"):

@@ -201,7 +201,7 @@ class ColonyKnowledge(Deck):
 
     def to_bytes(self) -> bytes:
         """The cards and all that was learned, for `Knowledge.from_bytes`."""
-        return self._driver.ask(self._driver.native.save_knowledge)
+        return self._driver.change(self._driver.native.save_knowledge)
 
     def _command(self, command: str) -> str:
         return self._driver.command(f'{{"knowledge": {command}}}')

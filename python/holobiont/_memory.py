@@ -103,7 +103,7 @@ class ColonyMemory(Records):
 
     def to_bytes(self) -> bytes:
         """Every record, for `Memory.from_bytes`."""
-        return self._driver.ask(self._driver.native.save_memory, self._persona)
+        return self._driver.change(self._driver.native.save_memory, self._persona)
 
     def _command(self, command: str, now: int | None = None) -> str:
         where = f'"persona": {encode(self._persona)}, "now": {encode(now)}'

@@ -16,6 +16,17 @@ pub struct Colony {
     is_stored: bool,
 }
 
+#[pyclass(frozen, module = "holobiont._native")]
+pub struct Receipt(Mutex<Option<facade::Receipt>>);
+
+#[pymethods]
+impl Receipt {
+    fn wait(&self, py: Python<'_>) -> PyResult<()> {
+        let receipt = lock(&self.0).take();
+        py.detach(|| receipt.map_or(Ok(()), facade::Receipt::wait)).or_raise()
+    }
+}
+
 impl Colony {
     fn with<T: Send>(
         &self,
@@ -41,7 +52,13 @@ impl Colony {
             (_, Some(path)) => py.detach(|| facade::Colony::open(&config, instance(), path)),
             _ => facade::Colony::new(&config, instance()),
         };
-        Ok(Self { colony: Mutex::new(colony.or_raise()?), is_stored: state.is_some() })
+        let mut colony = colony.or_raise()?;
+        Ok(Self { is_stored: state.is_some() && !colony.is_in_fleet(), colony: Mutex::new(colony) })
+    }
+
+    fn receipt(&self, py: Python<'_>, until: &str) -> PyResult<Option<Receipt>> {
+        let receipt = self.with(py, |colony| colony.receipt(until.parse()?))?;
+        Ok(receipt.map(|receipt| Receipt(Mutex::new(Some(receipt)))))
     }
 
     fn submit(&self, py: Python<'_>, text: Text<'_>, options: Option<Text<'_>>) -> PyResult<String> {

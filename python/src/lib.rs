@@ -15,7 +15,7 @@ mod native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::colony::Colony;
+    use crate::colony::{Colony, Receipt};
     use crate::convert::{OrRaise, Text};
     #[pymodule_export]
     use crate::intuition::{Intuition, Thought};

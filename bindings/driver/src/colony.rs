@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use holobiont_bindings::{Colony, Error, Id, Input, Outcome, Output, Result};
+use holobiont_bindings::{Colony, Error, Id, Input, Outcome, Output, Receipt, Result, Until};
 
 use crate::post::Post;
 use crate::{instance, lock, now};
@@ -31,13 +31,14 @@ pub fn fault(outcome: &Outcome) -> Option<&Error> {
 }
 
 impl SharedColony {
-    /// A colony from a `Config` as JSON, with its state in the SQLite file `state` if one is given.
+    /// A colony from a `Config` as JSON, with its state in the SQLite file or the fleet that `state` names, if any.
     pub fn new(config: &str, state: Option<&str>) -> Result<Self> {
-        match state {
+        let mut colony = match state {
             Some(path) => Colony::open(config, instance(), Path::new(path)),
             None => Colony::new(config, instance()),
-        }
-        .map(Self::share)
+        }?;
+        colony.receipt(Until::Ready)?.map_or(Ok(()), Receipt::wait)?;
+        Ok(Self::share(colony))
     }
 
     /// The colony that saved these bytes, under today's `config`.
@@ -52,13 +53,17 @@ impl SharedColony {
         }
     }
 
-    /// Acts on the colony, given the time, and delivers the outputs that follow.
+    /// Acts on the colony, given the time, and delivers the outputs that follow. In a fleet it then waits,
+    /// without the lock, until the store has what feedback or a command changed.
     pub fn with<T>(&self, act: impl FnOnce(&mut Colony, u64) -> Result<T>) -> Result<T> {
         let mut state = lock(&self.state);
         let result = act(&mut state.colony, now());
         // The act itself took place. Runs hear of a failure to save it at once, and a poller at its next poll.
         self.drain(&mut state).ok();
-        result
+        let receipt = state.colony.receipt(Until::Changed);
+        drop(state);
+        let value = result?;
+        receipt?.map_or(Ok(()), Receipt::wait).map(|()| value)
     }
 
     /// Takes in a chunk, a score, a tool's result or a cancellation.

@@ -1,163 +1,137 @@
-//! A colony with a store and one without, behind the same few calls.
+//! A colony with no store, with a state file or in a fleet, behind the same few calls.
 
 use holobiont_core::{Colony, Config, Task};
 
 #[cfg(feature = "store")]
-use self::stored::Stored;
+use super::{joined::Joined, stored::Stored};
 use crate::{Id, Input, Output, Result};
 
 #[derive(Debug)]
-pub(super) struct Engine {
-    pub core: Colony,
+#[allow(clippy::large_enum_variant, reason = "there is one for each handle")]
+pub(super) enum Engine {
+    Alone(Colony),
     #[cfg(feature = "store")]
-    stored: Option<Stored>,
+    Stored(Colony, Stored),
+    #[cfg(feature = "store")]
+    Joined(Joined),
 }
 
 impl Engine {
-    pub fn new(core: Colony) -> Self {
-        Self {
-            core,
-            #[cfg(feature = "store")]
-            stored: None,
-        }
-    }
-
     #[cfg(feature = "store")]
-    pub fn open(mut core: Colony, path: &std::path::Path) -> Result<Self> {
-        Ok(Self { stored: Some(Stored::open(path, &mut core)?), core })
+    pub fn open(mut core: Colony, state: &std::path::Path) -> Result<Self> {
+        match holobiont_store::Address::of(state)? {
+            Some(address) => Joined::new(address, core).map(Self::Joined),
+            None => Stored::open(state, &mut core).map(|stored| Self::Stored(core, stored)),
+        }
     }
 
-    /// Acts on the colony once it has caught up with the store, and saves the result.
-    pub fn step<T>(&mut self, act: impl FnOnce(&mut Colony) -> Result<T>) -> Result<T> {
-        #[cfg(feature = "store")]
-        if let Some(stored) = &mut self.stored {
-            return stored.step(&mut self.core, act);
+    /// Acts on the colony as it is.
+    pub fn core<T>(&mut self, act: impl FnOnce(&mut Colony) -> T) -> T {
+        match self {
+            Self::Alone(core) => act(core),
+            #[cfg(feature = "store")]
+            Self::Stored(core, _) => act(core),
+            #[cfg(feature = "store")]
+            Self::Joined(joined) => act(&mut joined.replica.lock()),
         }
-        act(&mut self.core)
+    }
+
+    /// Acts on the colony once it has caught up with its file, and saves the result.
+    pub fn step<T>(&mut self, act: impl FnOnce(&mut Colony) -> Result<T>) -> Result<T> {
+        match self {
+            Self::Alone(core) => act(core),
+            #[cfg(feature = "store")]
+            Self::Stored(core, stored) => stored.step(core, act),
+            #[cfg(feature = "store")]
+            Self::Joined(joined) => joined.step(act),
+        }
     }
 
     pub fn submit(&mut self, now: u64, task: Task) -> Result<Id> {
+        #[cfg(feature = "store")]
+        if let Self::Joined(joined) = self {
+            joined.resume();
+            return self.core(|core| core.submit(now, task));
+        }
         let mut accepted = None;
         let result = self.step(|core| core.submit(now, task).inspect(|id| accepted = Some(*id)));
         // The caller is told that it failed, so it must not run once the disk is back.
         if let Some(id) = accepted.filter(|_| result.is_err()) {
-            self.core.handle(now, Input::Cancel(id));
+            self.core(|core| core.handle(now, Input::Cancel(id)));
         }
         result
     }
 
     pub fn handle(&mut self, now: u64, input: Input) {
         #[cfg(feature = "store")]
-        if let Some(stored) = &mut self.stored {
+        if let Self::Stored(_, stored) = self {
             return stored.inputs.push((now, input));
         }
-        self.core.handle(now, input);
+        self.core(|core| core.handle(now, input));
     }
 
     pub fn poll(&mut self) -> Result<Option<Output>> {
         #[cfg(feature = "store")]
-        if let Some(stored) = &mut self.stored {
+        if let Self::Stored(core, stored) = self {
             if stored.outputs.is_empty() && !stored.inputs.is_empty() {
-                stored.step(&mut self.core, |_| Ok(()))?;
+                stored.step(core, |_| Ok(()))?;
             }
             return Ok(stored.outputs.pop_front());
         }
-        Ok(self.core.poll())
+        Ok(self.core(Colony::poll))
     }
 
     /// The colony, for a host that keeps its journal.
     pub fn unstored(&mut self) -> Result<&mut Colony> {
-        #[cfg(feature = "store")]
-        if self.stored.is_some() {
-            let message = "this colony has a `state` file, which keeps its journal";
-            return Err(crate::Error::new(crate::Code::InvalidConfig, message));
+        match self {
+            Self::Alone(core) => Ok(core),
+            #[cfg(feature = "store")]
+            _ => Err(crate::Error::new(
+                crate::Code::InvalidConfig,
+                "this colony has a `state`, which keeps its journal",
+            )),
         }
-        Ok(&mut self.core)
     }
 
     pub fn disconnect(&mut self) {
         #[cfg(feature = "store")]
-        if let Some(stored) = &mut self.stored {
+        if let Self::Stored(_, stored) = self {
             stored.store = None;
         }
     }
 
     pub fn fork(&mut self, instance: u64) -> Result<()> {
-        let config = self.core.config().clone();
-        #[cfg(feature = "store")]
-        if let Some(stored) = &mut self.stored {
-            let mut core = Colony::new(config, instance)?;
-            stored.reopen(&mut core)?;
-            self.core = core;
-            return Ok(());
+        match self {
+            Self::Alone(parent) => {
+                let config = parent.config().clone();
+                let mut core = Colony::new(Config { seed: config.seed ^ instance, ..config }, instance)?;
+                core.restore(&parent.save())?;
+                *parent = core;
+            }
+            #[cfg(feature = "store")]
+            Self::Stored(parent, stored) => {
+                let mut core = Colony::new(parent.config().clone(), instance)?;
+                stored.reopen(&mut core)?;
+                *parent = core;
+            }
+            #[cfg(feature = "store")]
+            Self::Joined(joined) => *joined = joined.fork(instance)?,
         }
-        let mut core = Colony::new(Config { seed: config.seed ^ instance, ..config }, instance)?;
-        core.restore(&self.core.save())?;
-        self.core = core;
         Ok(())
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        #[cfg(feature = "store")]
-        if let Some(stored) = &mut self.stored {
-            stored.step(&mut self.core, |_| Ok(()))?;
-            stored.store()?.compact(&mut self.core)?;
-        }
-        Ok(())
-    }
-}
-
-#[cfg(feature = "store")]
-mod stored {
-    use std::collections::VecDeque;
-    use std::path::{Path, PathBuf};
-
-    use holobiont_core::Colony;
-    use holobiont_store::Store;
-
-    use crate::{Code, Error, Input, Output, Result};
-
-    #[derive(Debug)]
-    pub(super) struct Stored {
-        /// Absolute, since a forked worker may have changed its directory.
-        path: PathBuf,
-        /// `None` between a fork and opening it again.
-        pub store: Option<Store>,
-        pub inputs: Vec<(u64, Input)>,
-        pub outputs: VecDeque<Output>,
-    }
-
-    impl Stored {
-        pub fn open(path: &Path, core: &mut Colony) -> Result<Self> {
-            let store = Some(Store::open(path, core)?);
-            let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-            Ok(Self { path, store, inputs: Vec::new(), outputs: VecDeque::new() })
-        }
-
-        pub fn reopen(&mut self, core: &mut Colony) -> Result<()> {
-            // Closing the parent's connection later would drop the locks of the new one.
-            self.store = None;
-            *self = Self::open(&self.path, core)?;
-            Ok(())
-        }
-
-        pub fn store(&mut self) -> Result<&mut Store> {
-            let closed = || Error::new(Code::Storage, "it could not be opened after a fork");
-            self.store.as_mut().ok_or_else(|| closed().at(self.path.display()))
-        }
-
-        pub fn step<T>(
-            &mut self,
-            core: &mut Colony,
-            act: impl FnOnce(&mut Colony) -> Result<T>,
-        ) -> Result<T> {
-            let inputs = std::mem::take(&mut self.inputs);
-            let (value, outputs) = self.store()?.step(core, |core| {
-                inputs.into_iter().for_each(|(now, input)| core.handle(now, input));
-                act(core)
-            });
-            self.outputs.extend(outputs?);
-            value
+        match self {
+            Self::Alone(_) => Ok(()),
+            #[cfg(feature = "store")]
+            Self::Stored(core, stored) => {
+                stored.step(core, |_| Ok(()))?;
+                stored.store()?.compact(core)
+            }
+            #[cfg(feature = "store")]
+            Self::Joined(joined) => {
+                joined.receipt(super::Until::Left).map_or(Ok(()), |receipt| receipt.wait())
+            }
         }
     }
 }

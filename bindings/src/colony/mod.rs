@@ -2,11 +2,17 @@
 
 mod command;
 mod engine;
+#[cfg(feature = "store")]
+mod joined;
+#[cfg(feature = "store")]
+mod stored;
 
 use holobiont_core::{Config, Reply, Task};
 
 pub use self::command::ColonyCommand;
 use self::engine::Engine;
+#[cfg(feature = "store")]
+pub use self::joined::Until;
 use crate::guard::Guard;
 use crate::json::{from_json, or_default};
 use crate::{Code, FailureReport, Id, Input, Output, Result, WorkId};
@@ -25,20 +31,41 @@ fn parse(config: &str) -> Result<Config> {
 impl Colony {
     /// A colony that knows nothing yet, from a `Config` as JSON. Give each a random `instance`.
     pub fn new(config: &str, instance: u64) -> Result<Self> {
-        Guard::new(|| holobiont_core::Colony::new(parse(config)?, instance).map(Engine::new)).map(Self)
+        Guard::new(|| holobiont_core::Colony::new(parse(config)?, instance).map(Engine::Alone)).map(Self)
     }
 
     /// The colony that [`save`](Self::save) gave these bytes, under today's `config`.
     pub fn load(config: &str, instance: u64, bytes: &[u8]) -> Result<Self> {
         let load = || holobiont_core::Colony::load(parse(config)?, instance, bytes);
-        Guard::new(|| load().map(Engine::new)).map(Self)
+        Guard::new(|| load().map(Engine::Alone)).map(Self)
     }
 
     /// A colony whose state is in a SQLite file that processes share. Its methods may block on the disk.
     /// Inputs wait for the next other call, so those that are given together are saved together.
+    ///
+    /// If `path` is a `redis://` URL, it is a replica of that fleet instead. Then only [`flush`](Self::flush) waits
+    /// for the network, and all other waiting is on a [`receipt`](Self::receipt).
     #[cfg(feature = "store")]
     pub fn open(config: &str, instance: u64, path: &std::path::Path) -> Result<Self> {
         Guard::new(|| Engine::open(holobiont_core::Colony::new(parse(config)?, instance)?, path)).map(Self)
+    }
+
+    /// In a fleet, something to wait on away from the host's locks and event loop; `None` if there is no need.
+    #[cfg(feature = "store")]
+    pub fn receipt(&mut self, until: Until) -> Result<Option<crate::Receipt>> {
+        self.0
+            .with(|engine| Ok(if let Engine::Joined(joined) = engine { joined.receipt(until) } else { None }))
+    }
+
+    /// Whether it is a replica of a fleet.
+    #[cfg(feature = "store")]
+    pub fn is_in_fleet(&mut self) -> bool {
+        self.0.with(|engine| Ok(matches!(engine, Engine::Joined(_)))).unwrap_or(false)
+    }
+
+    /// The instance id that is in its ids. A replica's differs a little from the one that it was given.
+    pub fn instance(&mut self) -> Result<u64> {
+        self.0.with(|engine| Ok(engine.core(|core| core.instance())))
     }
 
     /// Accepts a task. `options` is the rest of a `Task`, as JSON. Exactly one [`Output::Done`] follows.
@@ -92,7 +119,7 @@ impl Colony {
 
     /// When to send [`Input::Tick`], in the host's clock. `None` while it is idle.
     pub fn deadline(&mut self) -> Option<u64> {
-        self.0.with(|engine| Ok(engine.core.deadline())).unwrap_or(None)
+        self.0.with(|engine| Ok(engine.core(|core| core.deadline()))).unwrap_or(None)
     }
 
     /// Scores a finished task. Returns `false` for a repeat.
@@ -159,7 +186,7 @@ impl Colony {
         })
     }
 
-    /// Saves what is unsaved and compacts the store, if there is one. Call it before dropping the handle.
+    /// Saves what is unsaved and compacts the state file, or leaves the fleet. Call it before dropping the handle.
     pub fn flush(&mut self) -> Result<()> {
         self.0.with(Engine::flush)
     }

@@ -35,6 +35,31 @@ impl Amount {
         self.nanos as f64 / NANOS_PER_DOLLAR
     }
 
+    pub fn is_zero(self) -> bool {
+        self == Self::default()
+    }
+
+    /// Whether it is no less than `other` in calls, tokens and money alike.
+    pub fn covers(self, other: Self) -> bool {
+        (other - self).is_zero()
+    }
+
+    pub fn least(self, other: Self) -> Self {
+        self.combine(other, u64::min)
+    }
+
+    pub fn most(self, other: Self) -> Self {
+        self.combine(other, u64::max)
+    }
+
+    pub fn times(self, factor: u64) -> Self {
+        self.combine(self, |count, _| count.saturating_mul(factor))
+    }
+
+    pub fn divided(self, parts: u64) -> Self {
+        self.combine(self, |count, _| count / parts)
+    }
+
     fn combine(self, other: Self, by: impl Fn(u64, u64) -> u64) -> Self {
         Self {
             calls: by(self.calls, other.calls),
@@ -79,7 +104,7 @@ impl SubAssign for Amount {
 }
 
 /// The most that may be spent.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Caps(Amount);
 
 impl Caps {
@@ -96,7 +121,17 @@ impl Caps {
     }
 
     pub fn allow(self, amount: Amount) -> bool {
-        amount - self.0 == Amount::default()
+        self.0.covers(amount)
+    }
+
+    /// As much of `amount` as any cap is set on.
+    pub fn mask(self, amount: Amount) -> Amount {
+        amount.combine(self.0, |count, cap| if cap == u64::MAX { 0 } else { count })
+    }
+
+    /// What the caps that are set leave after `used`.
+    pub fn room(self, used: Amount) -> Amount {
+        self.mask(self.0 - used)
     }
 
     /// Says which cap `next` would pass.

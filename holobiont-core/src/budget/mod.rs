@@ -4,10 +4,14 @@
 //! it ends. So calls side by side, in one process or many, cannot pass a cap.
 
 mod amount;
+mod books;
 mod ledger;
 mod tariff;
+mod wallet;
 
 pub use amount::Spend;
 pub(crate) use amount::{Amount, Caps};
+pub(crate) use books::{Books, Entry, Grant, Purse, Wish, coalesce};
 pub(crate) use ledger::{Hold, Ledger};
 pub(crate) use tariff::{Tariff, estimate_tokens, most_input_tokens};
+pub(crate) use wallet::Wallet;

@@ -56,7 +56,7 @@ impl Desks {
     }
 }
 
-fn owner(account: Option<&str>) -> String {
+pub(super) fn owner(account: Option<&str>) -> String {
     account.map_or("the colony's budget".into(), |account| format!("the budget of account {account:?}"))
 }
 
@@ -83,13 +83,19 @@ impl Colony {
     }
 
     pub(super) fn fit_budget(&mut self, account: Option<&Text>, next: Amount) -> Fit {
-        let account = account.map(|account| &**account);
-        let (caps, spent) = self.caps_of(account);
-        fit(caps, spent, self.shared.ledger.held(account), next)
+        let name = account.map(|account| &**account);
+        let (caps, spent) = self.caps_of(name);
+        match fit(caps, spent, self.shared.ledger.held(name), next) {
+            Fit::Now if self.member.is_some() => self.fit_slice(account, next),
+            fit => fit,
+        }
     }
 
     pub(super) fn exhausted(&self, account: Option<&str>, next: Amount) -> Error {
         let (caps, spent) = self.caps_of(account);
+        if caps.allow(spent + next) {
+            return self.slice_exhausted(account);
+        }
         error!(BudgetExhausted, "{} is used up: {}", owner(account), caps.explain(spent, next))
     }
 

@@ -48,6 +48,9 @@ impl Colony {
             .chain(self.timers.first().map(|(at, _)| *at))
             .chain(self.outbid_since.map(|_| steady + OUTBID_RETRY_MS))
             .chain(self.desks.retry_at)
+            .chain(
+                self.member.as_ref().filter(|member| member.is_awaited()).map(|_| steady + OUTBID_RETRY_MS),
+            )
             .fold(steady + self.queen.beat_in(), u64::min);
         Some(wall + next.saturating_sub(steady))
     }
@@ -61,7 +64,11 @@ impl Colony {
         if step == 0 || self.by_serial.is_empty() {
             return;
         }
-        let is_beat = step >= self.queen.beat_in();
+        // A replica's envoy shows that it is alive.
+        let is_beat = step >= self.queen.beat_in() && self.member.is_none();
+        if is_beat {
+            self.renew_claims(now);
+        }
         if is_beat
             && (!self.config.budget.caps().are_none() || !self.config.accounts.is_empty())
             && self.lanes.iter().any(|lane| lane.gate.in_flight() > 0)

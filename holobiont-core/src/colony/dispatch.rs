@@ -198,6 +198,8 @@ impl Colony {
             }
             (.., Fit::Perhaps) => {
                 if self.lanes.iter().any(|lane| lane.gate.in_flight() > 0) {
+                    // A new slice may come before any of them ends.
+                    self.outbid_since = self.member.as_ref().map(|_| self.clock.steady);
                     return false;
                 }
                 let since = *self.outbid_since.insert(outbid_since.unwrap_or(self.clock.steady));
@@ -225,7 +227,12 @@ impl Colony {
         let (hold, made_at) = (self.last_hold, self.clock.wall);
         let (account, lapses_at) = (job.brief.task.account.clone(), made_at + timeout + HOLD_GRACE_MS);
         account.iter().for_each(|account| self.account_launched(account));
-        self.commit(Record::Reserved(hold, Hold { amount: held, made_at, lapses_at, account }));
+        let reservation = Hold { amount: held, made_at, lapses_at, account };
+        if self.member.is_some() {
+            self.reserve_slice(hold, reservation);
+        } else {
+            self.commit(Record::Reserved(hold, reservation));
+        }
         job.held += held;
         let permit = self.lanes[lane].gate.start(now);
         let call = self.leave_lane(key);

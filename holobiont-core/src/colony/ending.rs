@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 
 use serde_json::json;
 
+use super::claims::Claim;
 use super::clock::Timer;
 use super::job::{Attempt, Job, Progress};
 use super::shared::Record;
@@ -69,8 +70,9 @@ impl Colony {
         if let Some(key) = key {
             self.claimed.remove(&key);
             if is_final {
-                self.commit(Record::Closed(key, outcome.clone().into()));
+                self.commit(Record::Closed(key.clone(), outcome.clone().into()));
             }
+            self.tell_claim(Claim::Dropped(key, job.id));
         }
         self.trace.emit(Kind::TaskEnd, || {
             let Outcome { task_type, species, swarm, quality, calls, cost, latency_ms, stopped, .. } =

@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 
+use super::claims::Claim;
 use super::clock::Timer;
 use super::job::Job;
 use super::lines::Line;
@@ -16,7 +17,11 @@ impl Colony {
     /// Refuses a task that [`submit`](Self::submit) would refuse for what it says, and spends nothing.
     pub fn validate(&self, task: &Task) -> Result<()> {
         task.validate()?;
-        self.validate_persona(task)?;
+        // A replica that is yet to be briefed may not know the persona. The task finds out when it starts.
+        if self.is_briefed() {
+            self.validate_persona(task)?;
+        }
+        self.objection.clone().map_or(Ok(()), Err)?;
         if task.budget.cost.is_some() {
             self.config.require_prices("the task's `budget.cost`")?;
         }
@@ -38,7 +43,7 @@ impl Colony {
             QueueFull,
             "{most} tasks are running or waiting already (`max_tasks`)"
         );
-        if let Some(id) = self.claim(&task)? {
+        if let Some(id) = self.claim(&task, now)? {
             return Ok(id);
         }
         self.set_clock(now);
@@ -55,7 +60,12 @@ impl Colony {
         job.key = key;
         self.timers.extend(job.deadline.map(|at| (at, Timer::Deadline(key))));
         self.by_serial.insert(id.serial, key);
-        self.lines.push(line, id.serial, key);
+        let task_key = job.brief.task.key.clone();
+        match self.member.as_mut().filter(|_| task_key.is_some()) {
+            Some(member) => member.await_claim(key, self.clock.wall),
+            None => self.lines.push(line, id.serial, key),
+        }
+        task_key.into_iter().for_each(|task_key| self.tell_claim(Claim::Made(task_key, id, self.clock.wall)));
         Ok(id)
     }
 
@@ -73,46 +83,47 @@ impl Colony {
     }
 
     /// Takes a resumable task's key. If the task has finished before, hands over that outcome and returns its id.
-    fn claim(&mut self, task: &Task) -> Result<Option<Id>> {
+    fn claim(&mut self, task: &Task, now: u64) -> Result<Option<Id>> {
         let Some(key) = &task.key else { return Ok(None) };
         ensure!(!self.claimed.contains(key), InvalidTask, "a task with the key {key:?} is running already");
-        match self.shared.resumable.get(key) {
-            Some(earlier) => {
-                // Caps may be raised between lives; anything else would make the recorded replies another task's.
-                let is_same = Task { budget: task.budget, ..earlier.task.clone() } == *task;
-                ensure!(
-                    is_same,
-                    InvalidTask,
-                    "the key {key:?} belongs to a different task: release it, or use another"
-                );
-                let may_go_further =
-                    |outcome: &Outcome| outcome.was_capped() && task.budget != earlier.task.budget;
-                if let Some(outcome) = earlier.outcome.as_ref().filter(|outcome| !may_go_further(outcome)) {
-                    let streamed = outcome.answer.clone().filter(|_| task.stream);
-                    self.outputs.extend(streamed.map(|text| Output::Chunk { task: outcome.id, text }));
-                    self.outputs.push_back(Output::Done(outcome.clone().into()));
-                    return Ok(Some(outcome.id));
-                }
-            }
-            None => {
-                let most = self.config.max_tasks;
-                let has_room = self.shared.resumable.len() < most;
-                ensure!(
-                    has_room,
-                    QueueFull,
-                    "{most} resumable tasks are kept already (`max_tasks`): release some"
-                );
-            }
+        if let Some(outcome) = self.earlier_outcome(key, task, now)?.cloned() {
+            let (id, streamed) = (outcome.id, outcome.answer.clone().filter(|_| task.stream));
+            self.outputs.extend(streamed.map(|text| Output::Chunk { task: id, text }));
+            self.outputs.push_back(Output::Done(outcome.into()));
+            return Ok(Some(id));
         }
+        let (kept, most) = (&self.shared.resumable, self.config.max_tasks);
+        let has_room = kept.len() < most || kept.contains_key(key);
+        ensure!(has_room, QueueFull, "{most} resumable tasks are kept already (`max_tasks`): release some");
         self.claimed.insert(key.clone());
         Ok(None)
+    }
+
+    /// The task's outcome, if it has finished before. It is an error if the key is not free for this task.
+    pub(super) fn earlier_outcome(&self, key: &str, task: &Task, now: u64) -> Result<Option<&Outcome>> {
+        let is_free = self.shared.claims.holder(key, now).is_none_or(|id| id.instance == self.instance());
+        ensure!(
+            is_free,
+            InvalidTask,
+            "a task with the key {key:?} is running already in another process; if that has died, the key is free within 20 seconds"
+        );
+        let Some(earlier) = self.shared.resumable.get(key) else { return Ok(None) };
+        // Caps may be raised between lives; anything else would make the recorded replies another task's.
+        let is_same = Task { budget: task.budget, ..earlier.task.clone() } == *task;
+        ensure!(
+            is_same,
+            InvalidTask,
+            "the key {key:?} belongs to a different task: release it, or use another"
+        );
+        let may_go_further = |outcome: &Outcome| outcome.was_capped() && task.budget != earlier.task.budget;
+        Ok(earlier.outcome.as_ref().filter(|outcome| !may_go_further(outcome)))
     }
 
     /// Starts the oldest task whose calls would not only lengthen a queue, and tells whether there was one.
     ///
     /// A task that waits here is routed on what has been learned by the time it starts.
     pub(super) fn admit(&mut self) -> bool {
-        if !self.queen.is_alive {
+        if !self.queen.is_alive || !self.is_briefed() {
             return false;
         }
         let Self { lines, lanes, lane_of, config, .. } = self;

@@ -13,11 +13,14 @@
 
 mod accounts;
 mod blocking;
+mod budgets;
+mod claims;
 mod clock;
 #[cfg_attr(not(feature = "knowledge"), path = "consulting/absent.rs")]
 mod consulting;
 mod dispatch;
 mod ending;
+pub mod fleet;
 mod intake;
 mod io;
 mod job;
@@ -42,8 +45,10 @@ use serde_json::json;
 
 use self::accounts::Desks;
 pub use self::blocking::Host;
+use self::budgets::Budgets;
 use self::clock::{Clock, Timer};
 use self::consulting::Declared;
+use self::fleet::Member;
 pub use self::io::{Input, Output, WorkId};
 use self::job::Job;
 use self::lines::Lines;
@@ -58,7 +63,7 @@ use crate::queen::Queen;
 use crate::species::Protein;
 use crate::step::{Need, Step};
 use crate::trace::{Kind, Trace};
-use crate::{Config, Id, Model, Rng, Text};
+use crate::{Config, Error, Id, Model, Rng, Text};
 
 /// Routes tasks to swarms, runs them, scores the answers and learns. It does no I/O itself.
 ///
@@ -78,6 +83,12 @@ pub struct Colony {
     declared: Declared,
     /// Records that the host has yet to take; `None` until it asks for a journal.
     journal: Option<Vec<Record>>,
+    /// Set if it is a replica of a fleet.
+    member: Option<Box<Member>>,
+    /// The budgets that it was given. Where it was given none, `config` has the saved one.
+    stated: Budgets,
+    /// Why it cannot keep to a saved budget, and so takes no task.
+    objection: Option<Error>,
     queen: Queen,
     rng: Rng,
     clock: Clock,
@@ -122,6 +133,9 @@ impl Colony {
             shared: Shared::new(router.map_err(|error| error.at("`routing`"))?),
             declared: Declared::of(&mut config),
             journal: None,
+            member: None,
+            stated: Budgets::of(&config),
+            objection: None,
             queen: Queen::default(),
             rng: Rng::new(config.seed).fork(1),
             clock: Clock::default(),
@@ -191,7 +205,7 @@ impl Colony {
                 self.progress(key);
             } else if let Some(key) = self.loose.pop_front() {
                 self.for_work(key, |colony, job| colony.place(job, key));
-            } else if !(self.fire_timer() || self.dispatch() || self.admit()) {
+            } else if !(self.fire_timer() || self.act_on_news() || self.dispatch() || self.admit()) {
                 return None;
             }
         }
@@ -216,6 +230,10 @@ impl Colony {
             "`quality` must be a number from 0 to 1, not {quality}"
         );
         self.set_clock(now);
+        self.ensure_room()?;
+        if self.member.is_some() && id.instance != self.instance() {
+            return self.rate_abroad(from, id, quality);
+        }
         if let Some(key) = self.running(id) {
             self.await_feedback(id, self.jobs[key].brief.task.account.clone());
         }
@@ -223,6 +241,9 @@ impl Colony {
         if is_first {
             self.trace.task = Some(id);
             self.trace.emit(Kind::Feedback, || json!({"quality": quality}));
+        }
+        // In a fleet the first may not have reached the store, and this one's caller waits until it has.
+        if is_first || self.member.is_some() {
             self.commit(Record::Feedback(id, quality));
         }
         Ok(is_first)
@@ -248,7 +269,8 @@ impl Colony {
         let config = Config { models, ..self.config.clone() };
         let roster = Roster::new(&config)?;
         self.shared.router.set_arms(roster.arms.clone())?;
-        (self.config, self.roster) = (config, roster);
+        (self.config, self.roster, self.objection) = (config, roster, None);
+        self.announce_arms();
         self.open_lanes();
         Ok(())
     }
@@ -313,17 +335,27 @@ impl Colony {
         if let Some(journal) = &mut self.journal {
             journal.push(record.clone());
         }
+        if self.member.is_some() && record.awaits_queen() {
+            return;
+        }
         self.apply(record);
     }
 
     fn apply(&mut self, record: Record) {
+        let is_budget = matches!(record, Record::Budgeted(_));
         self.shared.apply(record, &self.config, &mut self.trace);
+        if is_budget {
+            self.heed_budgets();
+        }
         self.consolidate_episodes();
     }
 
     fn consolidate_episodes(&mut self) {
         if self.queen.is_alive && !self.shared.engrams.unconsolidated.is_empty() {
-            self.shared.consolidate(&self.config, &mut self.trace);
+            if let Some(member) = &mut self.member {
+                member.remember(&self.shared.engrams.unconsolidated);
+            }
+            self.shared.consolidate(&self.config, self.member.is_none(), &mut self.trace);
         }
     }
 

@@ -1,35 +1,26 @@
 //! Snapshots and the journal.
 
 use alloc::borrow::Cow;
-use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
+use super::budgets::{Budgets, keep_unless_stated};
 use super::shared::{Record, Shared};
-use super::typing::erases;
 use super::{Colony, consulting};
 use crate::queen::Queen;
 use crate::state::frame::{self, Content};
-use crate::{Budget, Config, Id, Result, Rng, Task, TaskBudget, Text};
+use crate::{Config, Id, Result, Rng, Task};
 
 #[derive(Serialize, Deserialize)]
 struct Snapshot<'a> {
     shared: Cow<'a, Shared>,
-    budget: Budget,
-    #[serde(default)]
-    accounts: BTreeMap<Text, Budget>,
-    task_budget: TaskBudget,
+    /// Those in force for the process that saved it.
+    budgets: Budgets,
     queen: Queen,
     rng: Rng,
     last_task: Id,
     last_hold: Id,
-}
-
-fn keep_unless_stated<T: Clone + Default + PartialEq>(today: &mut T, saved: &T) {
-    if *today == T::default() {
-        *today = saved.clone();
-    }
 }
 
 impl Colony {
@@ -39,9 +30,7 @@ impl Colony {
         let Self { shared, config, queen, rng, last_task, last_hold, .. } = self;
         let snapshot = Snapshot {
             shared: Cow::Borrowed(shared),
-            budget: config.budget,
-            accounts: config.accounts.clone(),
-            task_budget: config.task_budget,
+            budgets: Budgets::of(config),
             queen: queen.clone(),
             rng: rng.clone(),
             last_task: *last_task,
@@ -54,17 +43,17 @@ impl Colony {
     /// the choices that it would have made.
     ///
     /// Forgetting to repeat a setting must not lift a cap or drop a baseline. So where `config` states no
-    /// `budget`, `task_budget` or `routing`, the saved one holds.
+    /// `budget`, `accounts`, `task_budget` or `routing`, the saved one holds.
     pub fn load(mut config: Config, instance: u64, bytes: &[u8]) -> Result<Self> {
         let snapshot: Snapshot<'_> = frame::open(Content::Colony, bytes)?;
-        keep_unless_stated(&mut config.budget, &snapshot.budget);
-        keep_unless_stated(&mut config.accounts, &snapshot.accounts);
-        keep_unless_stated(&mut config.task_budget, &snapshot.task_budget);
+        Budgets::of(&config).or(&snapshot.budgets).put_in(&mut config);
         keep_unless_stated(&mut config.routing, snapshot.shared.router.routing());
         let mut colony = Self::new(config, instance)?;
         (colony.queen, colony.rng) = (snapshot.queen.clone(), snapshot.rng.clone());
         colony.adopt(snapshot)?;
         colony.declare()?;
+        // Whoever was running them is this colony's own past.
+        colony.shared.claims = Default::default();
         Ok(colony)
     }
 
@@ -83,8 +72,10 @@ impl Colony {
         shared.router.reopen(self.config.routing.clone(), self.last_task.instance)?;
         shared.router.set_arms(self.roster.arms.clone())?;
         shared.typist.configure(&self.config)?;
+        shared.budgets = shared.budgets.or(&snapshot.budgets);
         self.shared = shared;
         self.reopen_library();
+        self.heed_budgets();
         for (own, saved) in
             [(&mut self.last_task, snapshot.last_task), (&mut self.last_hold, snapshot.last_hold)]
         {
@@ -101,24 +92,27 @@ impl Colony {
     ///
     /// From now on the host takes the journal after draining [`poll`](Self::poll), and stores it before
     /// it acts on those outputs. If it also [`merge`](Self::merge)s the others' batches first, in the
-    /// same transaction, all processes keep to one budget.
+    /// same transaction, all processes keep to one budget. One that states none keeps to the last that was stated.
     ///
     /// It fails if the config's cards do not fit the saved ones, by having embeddings of another length.
     pub fn join(&mut self, replica: u64) -> Result<()> {
         self.journal.get_or_insert_default();
         self.rng = self.rng.fork(replica);
         self.shared.router.reseed(replica);
+        self.state_budgets();
         self.declare_to_all()
     }
 
     /// Whether the journal that has yet to be taken erases lessons or memories. Their text is in earlier batches
     /// and snapshots, so the host should then store a new snapshot in place of those.
     pub fn journal_erases(&self) -> bool {
-        self.journal.iter().flatten().any(|record| match record {
-            Record::Intuited(insight) => erases(insight),
-            Record::Known(entry) => consulting::erases(entry),
-            _ => false,
-        })
+        self.journal.iter().flatten().any(Record::erases)
+    }
+
+    /// The next output, if it is a piece of a stream. Unlike [`poll`](Self::poll) it decides nothing, so a host
+    /// need not catch up with its store first.
+    pub fn poll_chunk(&mut self) -> Option<super::Output> {
+        self.outputs.pop_front_if(|output| matches!(output, super::Output::Chunk { .. }))
     }
 
     /// All that has changed since the last batch, if anything has.

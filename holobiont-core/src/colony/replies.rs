@@ -112,7 +112,11 @@ impl Colony {
 
     /// Frees a reservation, and with it the task's calls that did not fit beside it.
     pub(super) fn release_hold(&mut self, job: &mut Job, flight: &Flight, used: Amount) {
-        self.commit(Record::Settled(flight.hold, used));
+        if self.member.is_some() {
+            self.settle_slice(flight.hold, used);
+        } else {
+            self.commit(Record::Settled(flight.hold, used));
+        }
         job.brief.task.account.iter().for_each(|account| self.account_settled(account));
         job.held -= flight.held;
         job.spent += used;

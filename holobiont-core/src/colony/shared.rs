@@ -8,11 +8,14 @@ use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::consulting::{Entry, Library};
+use super::budgets::Budgets;
+use super::claims::{Claim, Claims};
+use super::consulting::{self, Entry, Library};
+use super::fleet::{Early, Roll};
 use super::job::{Note, Spawned};
-use super::typing::{Insight, Typist};
-use crate::budget::{Amount, Hold, Ledger};
-use crate::competition::{Lesson, Router};
+use super::typing::{self, Insight, Typist};
+use crate::budget::{self, Amount, Books, Hold, Ledger};
+use crate::competition::{Arm, Lesson, Router};
 use crate::experience::{Engrams, Episode, Fossils, Lineages, Monitor, Phase, Traits, Troubles};
 use crate::pending::{Pending, unknown_id};
 use crate::step::Step;
@@ -49,6 +52,27 @@ pub(super) enum Record {
     Noted(Text, Step, Box<Note>),
     Closed(Text, Box<Outcome>),
     Released(Text),
+    Claim(Claim),
+    Budgeted(Box<Budgets>),
+    /// Only a fleet has those that follow. This takes the place of `Reserved` and `Settled`.
+    Booked(budget::Entry),
+    /// Feedback for another replica's task, and the account that it is held to.
+    Rated(Id, Account, f64),
+    /// The router chose an arm, at this cost to the swarms' allowance.
+    Chose(Text, f32),
+    /// A replica's arms.
+    Enlisted(Vec<Arm>),
+}
+
+impl Record {
+    /// Whether it erases text that earlier records and snapshots hold.
+    pub fn erases(&self) -> bool {
+        match self {
+            Self::Intuited(insight) => typing::erases(insight),
+            Self::Known(entry) => consulting::erases(entry),
+            _ => false,
+        }
+    }
 }
 
 /// All that is needed to go on with a task, or to hand over its outcome again.
@@ -85,6 +109,21 @@ pub(super) struct Shared {
     #[serde(default)]
     pub library: Library,
     pub resumable: BTreeMap<Text, Resumable>,
+    #[serde(default)]
+    pub claims: Claims,
+    /// The last that any process stated.
+    #[serde(default)]
+    pub budgets: Budgets,
+    /// Only a fleet has those that follow, and it publishes them in its own way.
+    #[serde(skip)]
+    pub books: Books,
+    /// The ΣQ of each live replica.
+    #[serde(skip)]
+    pub merits: BTreeMap<u64, f64>,
+    #[serde(skip)]
+    pub early: Early,
+    #[serde(skip)]
+    pub roll: Roll,
 }
 
 impl Shared {
@@ -102,6 +141,12 @@ impl Shared {
             typist: Typist::default(),
             library: Library::default(),
             resumable: BTreeMap::new(),
+            claims: Claims::default(),
+            budgets: Budgets::default(),
+            books: Books::default(),
+            merits: BTreeMap::new(),
+            early: Early::default(),
+            roll: Roll::new(),
         }
     }
 
@@ -116,7 +161,7 @@ impl Shared {
         match record {
             Record::Reserved(id, hold) => self.ledger.reserve(id, hold),
             Record::Settled(id, used) => self.ledger.settle(id, used),
-            Record::Alive => {}
+            Record::Alive | Record::Rated(..) => {}
             Record::Answered(id, account) => {
                 drop(self.pending.insert(id, (account, Awaiting::Running(None)), config.routing.max_pending))
             }
@@ -144,7 +189,13 @@ impl Shared {
             Record::Audited(judge, audit) => self.trust.record(&judge, audit),
             Record::Frozen(frozen) => self.router.freeze(frozen),
             Record::Intuited(insight) => drop(self.typist.apply(*insight, config)),
-            Record::Known(entry) => drop(self.library.apply(*entry)),
+            Record::Known(entry) => {
+                // In a fleet its author may not have heard of all the user's tasks.
+                if let Some(user) = consulting::forgotten_user(&entry) {
+                    self.resumable.retain(|_, kept| kept.task.user.as_ref() != Some(user));
+                }
+                let _ = self.library.apply(*entry);
+            }
             Record::Opened(key, resumable) => drop(self.resumable.insert(key, *resumable)),
             Record::Noted(key, step, note) => {
                 if let Some(resumable) = self.resumable.get_mut(&key) {
@@ -159,11 +210,17 @@ impl Shared {
                 }
             }
             Record::Released(key) => drop(self.resumable.remove(&key)),
+            Record::Claim(claim) => self.claims.apply(claim),
+            Record::Budgeted(stated) => self.budgets = stated.or(&self.budgets),
+            Record::Booked(entry) => self.books.enter(entry, &mut self.ledger),
+            Record::Chose(arm, trial_cost) => self.router.note_choice(&arm, trial_cost),
+            Record::Enlisted(arms) => drop(self.router.make_known(arms)),
         }
     }
 
     /// The queen's work: moves episodes from the fast store into the trails and all else that is slow.
-    pub fn consolidate(&mut self, config: &Config, trace: &mut Trace) {
+    /// A replica of a fleet does so for now, until its queen has, and may not mutate.
+    pub fn consolidate(&mut self, config: &Config, may_mutate: bool, trace: &mut Trace) {
         while let Some(episode) = self.engrams.unconsolidated.pop_front() {
             let Ok(learned) = self.router.learn(&episode.lesson, trace) else { continue };
             let (lesson, mechanisms) = (&episode.lesson, config.mechanisms);
@@ -181,12 +238,19 @@ impl Shared {
                 self.traits.observe(&lesson.ticket.task_type, episode.troubles);
             }
             if let Some(quality) = lesson.quality {
-                self.fossilise(&episode, quality, config, trace);
+                self.fossilise(&episode, quality, config, may_mutate, trace);
             }
         }
     }
 
-    fn fossilise(&mut self, episode: &Episode, quality: f64, config: &Config, trace: &mut Trace) {
+    fn fossilise(
+        &mut self,
+        episode: &Episode,
+        quality: f64,
+        config: &Config,
+        may_mutate: bool,
+        trace: &mut Trace,
+    ) {
         let ticket = &episode.lesson.ticket;
         if let Some(fingerprint) = episode.fingerprint {
             self.engrams.note(fingerprint, &ticket.arm, quality < config.pass_mark);
@@ -197,7 +261,7 @@ impl Shared {
         self.monitor.saw_score(trace);
         self.fossils.precipitate(episode, quality);
         trace.emit(Kind::FossilRecord, || json!(self.fossils.recent.back()));
-        if episode.mutable_stages > 0 && config.mechanisms.mutation {
+        if may_mutate && episode.mutable_stages > 0 && config.mechanisms.mutation {
             self.lineages.observe(episode, quality, self.monitor.phase == Phase::Statary, trace);
         }
     }

@@ -208,6 +208,7 @@ impl Colony {
         };
         let decision = self.shared.router.decide(&query, &mut self.trace);
         self.eligible = eligible;
+        self.announce_choice();
         let mut decision = decision?;
         if is_blind && task.species.is_none() {
             decision.why.reason = Reason::NotLearning;

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 
 use super::Colony;
+use super::fleet::FleetStatus;
 use crate::competition::{Arm, Report, Trails};
 use crate::config::ANY_ACCOUNT;
 use crate::{Budget, Config, Error, Fossil, Phase, Spend, Text};
@@ -22,7 +23,7 @@ pub struct Status {
     pub calls_in_flight: usize,
     /// By all processes, in the budget's period.
     pub spent: Spend,
-    /// The most that calls in flight may add to that.
+    /// The most that calls in flight may add to that. In a fleet, the slices that replicas hold.
     pub reserved: Spend,
     /// Each account that is listed or has made a call.
     pub accounts: BTreeMap<Text, AccountStatus>,
@@ -44,6 +45,8 @@ pub struct Status {
     pub fossil_count: u64,
     /// Judges whose verdicts do not count, because they passed planted wrong answers.
     pub distrusted_judges: Vec<Text>,
+    /// Present if it is a replica of a fleet.
+    pub fleet: Option<FleetStatus>,
     /// In the config's order.
     pub models: Vec<ModelStatus>,
 }
@@ -109,15 +112,21 @@ impl Colony {
             successions: self.queen.successions,
             fossil_count: self.shared.fossils.count,
             distrusted_judges: self.shared.trust.distrusted().cloned().collect(),
+            fleet: self.member.as_ref().map(|member| member.status.clone()),
             models: models.collect(),
         }
     }
 
-    fn standing(&self, account: Option<&str>) -> AccountStatus {
+    fn standing(&self, name: Option<&Text>) -> AccountStatus {
+        let account = name.map(|name| &**name);
         let (ledger, budget) =
             (&self.shared.ledger, self.config.budget_of(account).copied().unwrap_or_default());
         let spent = ledger.spent(account, budget.per, self.clock.wall);
-        AccountStatus { budget, spent: spent.into(), reserved: ledger.held(account).into() }
+        AccountStatus {
+            budget,
+            spent: spent.into(),
+            reserved: (ledger.held(account) + self.lent(name)).into(),
+        }
     }
 
     /// What has been served, and how that compares with the baseline.

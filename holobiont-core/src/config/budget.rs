@@ -4,7 +4,7 @@ use crate::budget::Caps;
 use crate::error::{Result, ensure};
 
 /// The span over which a [`Budget`] counts. Days and months are those of UTC.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Period {

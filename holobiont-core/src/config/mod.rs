@@ -139,6 +139,13 @@ impl Config {
             "`pass_mark` must be above 0 and at most 1"
         );
         ensure!(self.max_tasks > 0, InvalidConfig, "`max_tasks` must be at least 1");
+        self.routing
+            .money_goal()
+            .map_or(Ok(()), |field| self.require_prices(&alloc::format!("`routing.{field}`")))?;
+        self.validate_budgets()
+    }
+
+    pub(crate) fn validate_budgets(&self) -> Result<()> {
         self.budget.validate().map_err(|error| error.at("`budget`"))?;
         #[cfg(feature = "knowledge")]
         self.knowledge.validate().and(self.memory.validate())?;
@@ -157,9 +164,6 @@ impl Config {
             ("`budget.cost`", self.budget.cost.is_some()),
             ("`task_budget.cost`", self.task_budget.cost.is_some()),
         ];
-        self.routing
-            .money_goal()
-            .map_or(Ok(()), |field| self.require_prices(&alloc::format!("`routing.{field}`")))?;
         in_money.into_iter().filter(|(_, set)| *set).try_for_each(|(field, _)| self.require_prices(field))
     }
 

@@ -27,6 +27,7 @@ pub(crate) enum Content {
     Colony = 1,
     Router = 2,
     Journal = 3,
+    Fleet = 4,
     #[cfg(feature = "intuition")]
     Intuition = 7,
     #[cfg(feature = "knowledge")]
@@ -41,6 +42,7 @@ impl Content {
             1 => "a colony",
             2 => "a router",
             3 => "a part of a journal",
+            4 => "a part of a fleet's state",
             7 => "an intuition",
             8 => "a deck of cards",
             9 => "a memory",

@@ -5,6 +5,7 @@ mod budgets;
 mod chaos;
 mod experience;
 mod firewalls;
+mod fleet;
 #[cfg(all(feature = "knowledge", feature = "intuition"))]
 mod knowledge;
 #[cfg(all(feature = "knowledge", feature = "intuition"))]

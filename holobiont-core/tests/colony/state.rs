@@ -241,3 +241,22 @@ fn a_loaded_colony_keeps_its_budget_and_goal_unless_given_others() {
     let raised = parse(json!({"models": [{"name": "m"}], "budget": {"calls": 9}}));
     assert_eq!(Colony::load(raised, 2, &bytes).unwrap().config().budget.calls, Some(9));
 }
+
+#[test]
+fn a_key_that_runs_in_one_process_is_refused_in_another_until_that_goes_silent() {
+    let mut fleet = Fleet::new(&config(&["m"]), 2);
+    fleet.0[0].model = Box::new(|_| hang());
+    fleet.on(0, |sim| sim.submit(keyed("q".into())));
+    (0..60).for_each(|second| fleet.on(second % 2, |sim| sim.pass(1000)));
+    let rival = &mut fleet.0[1];
+    assert!(
+        rival
+            .colony
+            .submit(rival.now(), keyed("q".into()))
+            .unwrap_err()
+            .message
+            .contains("in another process")
+    );
+    rival.pass(20_000);
+    assert_eq!(rival.run(keyed("q".into())).stopped, None);
+}

@@ -46,8 +46,8 @@ pub struct Options {
     /// A file or folder of cards, beside those of the config; may be repeated
     #[arg(long, value_name = "PATH")]
     pub cards: Vec<PathBuf>,
-    /// Keeps what is learned and spent in this file, which several processes may share
-    #[arg(long, value_name = "FILE")]
+    /// Keeps what is learned and spent in this file, which several processes may share, or in the fleet at this redis:// URL
+    #[arg(long, value_name = "FILE", env = "HOLOBIONT_STATE", hide_env_values = true)]
     pub state: Option<PathBuf>,
     /// Scores each answer with this shell command, which gets it on standard input. Exit status 0 passes;
     /// a number from 0 to 1 on the last line of its output is the score. It can read $HOLOBIONT_ID,

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use holobiont::core::Colony;
 use holobiont::settings::Settings;
 use holobiont::{Id, Period};
-use holobiont_store::Store;
+use holobiont_store::{Address, Fleet, Milestone, Store};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
@@ -22,8 +22,8 @@ pub struct FeedbackArgs {
     /// From 0 (useless) to 1 (right)
     #[arg(allow_negative_numbers = true)]
     quality: f64,
-    /// The state file that the answer was given with
-    #[arg(long, value_name = "FILE")]
+    /// The state file, or the fleet's redis:// URL, that the answer was given with
+    #[arg(long, value_name = "FILE", env = "HOLOBIONT_STATE", hide_env_values = true)]
     state: PathBuf,
 }
 
@@ -31,8 +31,8 @@ pub struct FeedbackArgs {
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  holobiont report --state colony.db")]
 pub struct ReportArgs {
-    /// The colony's state file
-    #[arg(long, value_name = "FILE")]
+    /// The colony's state file, or its fleet's redis:// URL
+    #[arg(long, value_name = "FILE", env = "HOLOBIONT_STATE", hide_env_values = true)]
     state: PathBuf,
     /// Prints JSON
     #[arg(long)]
@@ -89,6 +89,15 @@ pub fn usual(settings: &Settings) -> Result<PathBuf> {
     Ok(data_folder().context("this user has no data folder; give --state")?.join(name + ".db"))
 }
 
+/// What to call a state. A fleet's URL may hold a password.
+pub fn name(state: &Path) -> String {
+    match Address::of(state) {
+        Ok(None) => state.display().to_string(),
+        Ok(Some(fleet)) => fleet.to_string(),
+        Err(_) => "the state".into(),
+    }
+}
+
 /// Every state that [`usual`] has named.
 pub fn all_usual() -> Vec<PathBuf> {
     let entries = data_folder().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
@@ -101,8 +110,15 @@ fn data_folder() -> Option<PathBuf> {
 }
 
 pub fn with_colony<T>(path: &Path, act: impl FnOnce(&mut Colony, u64) -> T) -> Result<T> {
-    let (mut store, mut colony) = Store::reopen(path, fastrand::u64(..))?;
     let now = UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as u64);
+    if let Some(address) = Address::of(path)? {
+        let (fleet, colony) = Fleet::visit(&address, fastrand::u64(..))?;
+        fleet.receipt(Milestone::Ready).wait()?;
+        let value = act(&mut colony.lock(), now);
+        fleet.receipt(Milestone::Left).wait()?;
+        return Ok(value);
+    }
+    let (mut store, mut colony) = Store::reopen(path, fastrand::u64(..))?;
     let (value, saved) = store.step(&mut colony, |colony| act(colony, now));
     saved?;
     Ok(value)

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use holobiont_core::knowledge::FunctionCall;
 use holobiont_core::{Code, Colony as Core, Config, Error, Model, Result, Task, Text};
-use holobiont_store::{Store, read_file};
+use holobiont_store::{Address, Fleet, Milestone, Replica, Store, read_file};
 
-use super::driver::Driver;
+use super::driver::{Driver, State};
 use super::host::Host;
 use super::job::{BoxError, Check, Functions};
 use super::{Colony, Providers, blocking};
@@ -74,6 +74,8 @@ impl Builder {
 
     /// Keeps the state in a SQLite file, written as the colony works. Processes that name one file
     /// share what they learn, and one budget.
+    ///
+    /// With a `redis://` or `rediss://` URL in place of the path, the colony is a replica of that fleet.
     pub fn state(self, path: impl Into<PathBuf>) -> Self {
         Self { state: Some(path.into()), ..self }
     }
@@ -101,13 +103,22 @@ impl Builder {
 
     async fn start(self, mut core: Core) -> Result<Colony> {
         self.match_providers()?;
-        let (store, core) = match self.state {
-            Some(path) => {
-                blocking(move || Store::open(path, &mut core).map(|store| (Some(store), core))).await??
-            }
-            None => (None, core),
+        let has_state = self.state.is_some();
+        let open = move || match &self.state {
+            None => Ok((Replica::new(core), State::Memory)),
+            Some(state) => match Address::of(state)? {
+                None => {
+                    Store::open(state, &mut core).map(|store| (Replica::new(core), State::File(store.into())))
+                }
+                Some(address) => {
+                    let core = Replica::new(core);
+                    let fleet = Fleet::join(&address, &core)?;
+                    fleet.receipt(Milestone::Ready).wait().map(|()| (core, State::Fleet(fleet)))
+                }
+            },
         };
-        let inbox = Driver::spawn(core, store, Host::new(self.providers, self.functions.clone()));
+        let (core, state) = if has_state { blocking(open).await? } else { open() }?;
+        let inbox = Driver::spawn(core, state, Host::new(self.providers, self.functions.clone()));
         Ok(Colony { inbox, check: self.check, functions: self.functions })
     }
 
@@ -131,7 +142,7 @@ impl fmt::Debug for Builder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Builder")
             .field("config", &self.config)
-            .field("state", &self.state)
+            .field("has_state", &self.state.is_some())
             .finish_non_exhaustive()
     }
 }

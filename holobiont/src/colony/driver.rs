@@ -6,7 +6,7 @@ use std::{iter, mem};
 
 use holobiont_core::trace::{Event, Kinds};
 use holobiont_core::{Colony as Core, Input, Output, Result};
-use holobiont_store::Store;
+use holobiont_store::{Fleet, Milestone, Replica, Store};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep};
@@ -40,18 +40,27 @@ pub(super) enum Command {
     Shutdown(oneshot::Sender<Result<()>>),
 }
 
+/// Where the colony's state is kept.
+#[derive(Default)]
+pub(super) enum State {
+    #[default]
+    Memory,
+    File(Box<Store>),
+    Fleet(Fleet),
+}
+
 pub(super) struct Driver {
-    core: Core,
-    store: Option<Store>,
+    core: Replica,
+    state: State,
     commands: Vec<Command>,
     outputs: Vec<Output>,
     host: Host,
 }
 
 impl Driver {
-    pub(super) fn spawn(core: Core, store: Option<Store>, host: Host) -> Inbox {
+    pub(super) fn spawn(core: Replica, state: State, host: Host) -> Inbox {
         let (inbox, commands) = mpsc::unbounded_channel();
-        let driver = Box::new(Self { core, store, commands: Vec::new(), outputs: Vec::new(), host });
+        let driver = Box::new(Self { core, state, commands: Vec::new(), outputs: Vec::new(), host });
         tokio::spawn(driver.run(commands));
         inbox
     }
@@ -66,18 +75,20 @@ impl Driver {
                     due = None;
                 }
                 received = commands.recv_many(&mut self.commands, BATCH) => if received == 0 {
-                    return blocking(move || self.close()).await;
+                    return blocking(move || drop(self.close())).await;
                 }
             }
-            if self.store.is_some() {
-                self = blocking(move || self.step()).await?;
-            } else {
+            if !matches!(self.state, State::File(_)) {
                 self = self.step();
+            } else if !self.relay_chunks() {
+                self = blocking(move || self.step()).await?;
             }
+            if self.host.may_close() {
+                self = blocking(move || self.close()).await?;
+            }
+            let deadline = self.core.lock().deadline();
             // A timer that is early costs one idle tick, which is less than setting it at every step.
-            if let Some(deadline) =
-                self.core.deadline().filter(|deadline| due.is_none_or(|due| *deadline < due))
-            {
+            if let Some(deadline) = deadline.filter(|deadline| due.is_none_or(|due| *deadline < due)) {
                 timer
                     .as_mut()
                     .reset(Instant::now() + Duration::from_millis(deadline.saturating_sub(clock::now())));
@@ -86,9 +97,25 @@ impl Driver {
         }
     }
 
+    /// A stream's pieces are not saved, so they need not wait for the file. Tells whether there was nothing else.
+    fn relay_chunks(&mut self) -> bool {
+        if !self.commands.iter().all(|command| matches!(command, Command::Input(Input::Chunk(..)))) {
+            return false;
+        }
+        let (core, now) = (&mut *self.core.lock(), clock::now());
+        self.commands.drain(..).for_each(|command| self.host.obey(core, now, command));
+        iter::from_fn(|| core.poll_chunk()).for_each(|chunk| self.host.act(chunk));
+        if core.unposted() > 0 {
+            self.commands.push(Command::Input(Input::Tick));
+        }
+        self.commands.is_empty()
+    }
+
     /// With a state file this is one transaction, and nothing is acted on until it is on disk.
     fn step(mut self: Box<Self>) -> Box<Self> {
-        let Self { core, store, commands, outputs, host } = &mut *self;
+        let Self { core, state, commands, outputs, host } = &mut *self;
+        let mut guard = core.lock();
+        let core = &mut *guard;
         let only_reads = commands.iter().all(|command| matches!(command, Command::Read(_)));
         // The outputs are taken here and not left to the store, which would keep back answers if it failed.
         let mut advance = |core: &mut Core| {
@@ -99,9 +126,9 @@ impl Driver {
                 outputs.extend(iter::from_fn(|| core.poll()));
             }
         };
-        let saved = match store.as_mut().filter(|_| !only_reads) {
-            Some(store) => store.step(core, advance).1.map(drop),
-            None => {
+        let saved = match state {
+            State::File(store) if !only_reads => store.step(core, advance).1.map(drop),
+            _ => {
                 advance(core);
                 Ok(())
             }
@@ -110,15 +137,23 @@ impl Driver {
             Ok(()) => outputs.drain(..).for_each(|output| host.act(output)),
             Err(error) => host.abandon(core, mem::take(outputs), error),
         }
-        host.acknowledge(core, &saved);
-        if host.may_close() {
-            self.close();
+        if let State::Fleet(fleet) = state
+            && let Some(receipt) = host.take_changes()
+        {
+            fleet.when(Milestone::Stored, receipt);
         }
+        host.acknowledge(core, &saved);
+        drop(guard);
         self
     }
 
-    fn close(&mut self) {
-        let saved = self.store.take().map_or(Ok(()), |mut store| store.compact(&mut self.core));
+    fn close(mut self: Box<Self>) -> Box<Self> {
+        let saved = match mem::take(&mut self.state) {
+            State::Memory => Ok(()),
+            State::File(mut store) => store.compact(&mut self.core.lock()),
+            State::Fleet(fleet) => fleet.receipt(Milestone::Left).wait(),
+        };
         self.host.close(saved);
+        self
     }
 }

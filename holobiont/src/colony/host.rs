@@ -29,6 +29,8 @@ pub(super) struct Host {
     scribe: Scribe,
     reads: Vec<Read>,
     receipts: Vec<Receipt>,
+    /// Those of the receipts that are for something which has to be stored.
+    changes: Vec<Receipt>,
     /// Those who wait for the shutdown.
     closers: Vec<oneshot::Sender<Result<()>>>,
     /// How the shutdown went.
@@ -53,9 +55,15 @@ impl Host {
         self.listeners.iter().fold(Kinds::default(), |all, (kinds, _)| all.union(*kinds))
     }
 
+    /// One receipt for all who wait until their changes are stored, for a store that says so after the step.
+    pub(super) fn take_changes(&mut self) -> Option<Receipt> {
+        let changes = Some(std::mem::take(&mut self.changes)).filter(|changes| !changes.is_empty())?;
+        Some(Box::new(move |saved| changes.into_iter().for_each(|receipt| receipt(saved.clone()))))
+    }
+
     /// Answers those who waited for the step to end.
     pub(super) fn acknowledge(&mut self, core: &mut Core, saved: &Result<()>) {
-        self.receipts.drain(..).for_each(|receipt| receipt(saved.clone()));
+        self.changes.drain(..).chain(self.receipts.drain(..)).for_each(|receipt| receipt(saved.clone()));
         self.reads.drain(..).for_each(|read| read(core));
     }
 
@@ -84,9 +92,14 @@ impl Host {
             }
             Command::CancelAll => self.cancel_all(core, now),
             Command::Change(change) => {
-                let open =
-                    if self.closed.is_some() { Err(shut_down()) } else { Ok((core, &mut self.providers)) };
-                self.receipts.push(change(open));
+                let before = core.unposted();
+                let open = if self.closed.is_some() {
+                    Err(shut_down())
+                } else {
+                    Ok((&mut *core, &mut self.providers))
+                };
+                let receipt = change(open);
+                if core.unposted() > before { &mut self.changes } else { &mut self.receipts }.push(receipt);
             }
             Command::Read(read) => self.reads.push(read),
             Command::Listen(..) | Command::Overhear(_) if self.closed.is_some() => {}

@@ -72,6 +72,11 @@ impl Database {
         Ok(database)
     }
 
+    /// With links followed, so that every process has the same name for it.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Whether nothing was ever stored. Anything but that or a store of ours is an error.
     pub fn is_blank(&self) -> Result<bool> {
         let sql = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)

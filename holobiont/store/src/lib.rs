@@ -3,14 +3,18 @@
 //! - [`save_file`] and [`read_file`] keep one snapshot in a plain file.
 //! - A [`Store`] keeps a colony's journal in SQLite as it works, so that it survives `kill -9` and several
 //!   processes share what they learn and one budget.
+//! - A [`Fleet`] makes colonies on any number of machines one, through Valkey or Redis.
 //!
-//! Neither ever writes to a file that is damaged, from a later release, or not Holobiont's.
+//! None ever writes over state that is damaged, from a later release, or not Holobiont's.
 
 mod database;
 mod file;
+mod fleet;
+mod presence;
 mod store;
 
 pub use file::{read_file, save_file};
+pub use fleet::{Address, Fleet, Link, Milestone, Receipt, Replica};
 pub use store::Store;
 
 use std::path::{Path, PathBuf};

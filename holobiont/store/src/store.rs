@@ -5,6 +5,7 @@ use std::time::UNIX_EPOCH;
 use holobiont_core::{Code, Colony, Config, Error, Input, Output, Result};
 
 use crate::database::{Database, Entry, damaged};
+use crate::presence::Presence;
 
 /// The journal is compacted when it outgrows both this and the last snapshot. So the file stays within
 /// about twice the state's size, and compacting costs no more than the writing that led to it.
@@ -22,6 +23,8 @@ pub struct Store {
     path: PathBuf,
     database: Database,
     log: Log,
+    /// From its first task with a key on.
+    presence: Option<Presence>,
 }
 
 /// How far the colony and the file agree.
@@ -83,11 +86,12 @@ impl Store {
                 return Err(damaged("it holds no snapshot"));
             }
         }
-        let replica = database.register(config)?;
+        colony.join(database.register(config)?)?;
+        // Its budgets and cards, if they are news.
+        colony.take_journal().iter().try_for_each(|batch| log.position.append(&database, false, batch))?;
         transaction.commit()?;
         database.adopt()?;
-        colony.join(replica)?;
-        Ok(Self { path: path.to_owned(), database, log })
+        Ok(Self { path: path.to_owned(), database, log, presence: None })
     }
 
     /// The file, as it was named when opened.
@@ -122,10 +126,16 @@ impl Store {
         compact: bool,
         act: impl FnOnce(&mut Colony) -> T,
     ) -> (T, Result<()>) {
-        let Self { path, database, log } = self;
+        let Self { path, database, log, presence } = self;
         let caught_up = database.begin().and_then(|lock| log.catch_up(database, colony).map(|()| lock));
+        if caught_up.is_ok() {
+            colony.review_claims(|instance| Presence::is_alive(database.path(), instance));
+        }
         let value = act(colony);
         let saved = caught_up.and_then(|transaction| {
+            if colony.holds_keys() && presence.is_none() {
+                *presence = Some(Presence::show(database.path(), colony.instance())?);
+            }
             log.withheld.extend(std::iter::from_fn(|| colony.poll()));
             let erases = colony.journal_erases();
             log.unsaved.extend(colony.take_journal());

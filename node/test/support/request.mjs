@@ -4,7 +4,9 @@ import { isJudge, load, reply } from "./builds.mjs";
 import { httpStore } from "./stores.mjs";
 
 const [specifier, state, json] = process.argv.slice(2);
-const { settings, runs = [], feedback, die } = JSON.parse(json);
+const { settings, runs = [], feedback, die, later = 0 } = JSON.parse(json);
+const now = Date.now;
+Date.now = () => now() + later;
 const { Colony, Model } = await load(specifier);
 
 let calls = 0;

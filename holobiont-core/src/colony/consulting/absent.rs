@@ -37,6 +37,14 @@ pub(super) fn erases(_: &Entry) -> bool {
     false
 }
 
+pub(super) fn is_edit(_: &Entry) -> bool {
+    true
+}
+
+pub(super) fn forgotten_user(_: &Entry) -> Option<&Text> {
+    None
+}
+
 pub(super) fn declares(_: &Record) -> bool {
     false
 }
@@ -45,6 +53,16 @@ impl Library {
     pub fn apply(&mut self, entry: Entry) -> Result<()> {
         self.unapplied.push(entry);
         Ok(())
+    }
+
+    pub fn catch_up(&mut self) {}
+
+    pub fn holds_already(&self, _: &Entry) -> bool {
+        false
+    }
+
+    pub fn awaits(&self, _: Id) -> bool {
+        false
     }
 
     pub fn rate(&mut self, _: Id, _: bool) {}

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 
 use super::library::Entry;
 use crate::colony::Colony;
+use crate::colony::claims::Claim;
 use crate::colony::shared::Resumable;
 use crate::error::ensure;
 use crate::knowledge::{MemoryEdit, Record, print};
@@ -33,15 +34,18 @@ impl Colony {
     pub fn forget_user(&mut self, user: &str) -> Result<usize> {
         ensure!(!user.trim().is_empty(), InvalidValue, "the user is empty");
         let count = self.enter(Entry::ForgotUser(user.into()))?.count();
+        let mut dropped = Vec::new();
         for &key in self.by_serial.values() {
             let job = &mut self.jobs[key];
             if job.brief.task.user.as_deref() == Some(user) {
                 job.is_forgotten = true;
                 if let Some(key) = job.brief.task.key.take() {
                     self.claimed.remove(&key);
+                    dropped.push(Claim::Dropped(key, job.id));
                 }
             }
         }
+        dropped.into_iter().for_each(|claim| self.tell_claim(claim));
         let released = self.release_where(|kept| kept.task.user.as_deref() == Some(user));
         Ok(count + released + self.forget_lessons(Some(user), None))
     }

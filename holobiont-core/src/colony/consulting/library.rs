@@ -165,6 +165,16 @@ impl Library {
         Ok(Edited::Nothing)
     }
 
+    /// Whether `entry` declares only what it holds.
+    pub fn holds_already(&self, entry: &Entry) -> bool {
+        matches!((entry, &self.holdings), (Entry::Declared(declaration), Some(held)) if held.holds(declaration))
+    }
+
+    /// Whether feedback on this task would teach it anything.
+    pub fn awaits(&self, id: Id) -> bool {
+        self.holdings.as_ref().is_some_and(|held| held.cases.iter().rev().any(|(other, _)| *other == id))
+    }
+
     /// Takes the feedback on a task. One that only repeats the task's own score is not counted again.
     pub fn rate(&mut self, id: Id, passed: bool) {
         let Some(held) = &mut self.holdings else { return };

@@ -46,6 +46,21 @@ pub(super) fn erases(entry: &Entry) -> bool {
     entry.erases()
 }
 
+/// False for what tasks note in passing, which can wait for a fleet's next edition of the library.
+pub(super) fn is_edit(entry: &Entry) -> bool {
+    !matches!(
+        entry,
+        Entry::Answered(..)
+            | Entry::Scored(_)
+            | Entry::Deck(DeckEdit::NoteBlindSpot(_))
+            | Entry::Memory { edit: MemoryEdit::Touch { .. }, .. }
+    )
+}
+
+pub(super) fn forgotten_user(entry: &Entry) -> Option<&Text> {
+    if let Entry::ForgotUser(user) = entry { Some(user) } else { None }
+}
+
 pub(super) fn declares(record: &Record) -> bool {
     matches!(record, Record::Known(entry) if matches!(**entry, Entry::Declared(_)))
 }

@@ -29,6 +29,10 @@ pub(super) fn erases(_: &Insight) -> bool {
     false
 }
 
+pub(super) fn consolidates(_: &Insight) -> bool {
+    false
+}
+
 impl Typist {
     pub fn configure(&mut self, config: &Config) -> Result<()> {
         ensure!(

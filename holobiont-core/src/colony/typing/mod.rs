@@ -54,6 +54,10 @@ pub(super) fn erases(insight: &Insight) -> bool {
     matches!(insight, Insight::Forgot(_) | Insight::ForgotLessons(..))
 }
 
+pub(super) fn consolidates(insight: &Insight) -> bool {
+    matches!(insight, Insight::Consolidated)
+}
+
 fn settings(config: &Config) -> Settings {
     let (Recognition { labels, instructions, precision, max_types, memory_mb, .. }, usual) =
         (config.intuition.clone(), Settings::default());
@@ -130,7 +134,8 @@ impl Colony {
 
     /// Rehearses the network's lessons, and folds its fast layer into the slow one.
     pub fn consolidate(&mut self) -> Result<()> {
-        self.share(Insight::Consolidated).map(drop)
+        self.commit(Record::Intuited(Insight::Consolidated.into()));
+        Ok(())
     }
 
     /// Erases lessons from the network, and tells how many.

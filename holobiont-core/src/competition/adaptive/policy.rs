@@ -35,6 +35,9 @@ pub(crate) struct Adaptive {
     pub(super) types: Types,
     pub(super) neighbourhoods: Neighbourhoods,
     pub(super) swarms: Swarms,
+    /// The last choice, and what it took from the swarms' allowance.
+    #[serde(skip)]
+    pub(crate) choice: Option<(usize, f32)>,
     /// Kept only to spare an allocation.
     #[serde(skip)]
     pub(super) forecasts: Vec<Forecast>,
@@ -50,6 +53,12 @@ struct Outlook<'a> {
 impl Adaptive {
     pub fn new(goal: &Goal) -> Self {
         Self { learner: Learner::new(*goal), ..Self::default() }
+    }
+
+    /// Books a choice whose outcome is yet to come, and returns its tick.
+    pub fn chose(&mut self, position: usize, trial_cost: f32) -> u64 {
+        self.swarms.allowance -= trial_cost;
+        self.learner.decided(&mut self.beliefs, position)
     }
 
     pub fn set_goal(&mut self, goal: &Goal) {
@@ -211,10 +220,10 @@ impl Policy for Adaptive {
         let why = super::explain::why(arms, query, (&forecasts, &cells), chosen);
         self.trace_choice(arms, ticket, (&forecasts, &donors), chosen, trace);
 
-        self.swarms.allowance -= trial_cost;
+        self.choice = Some((chosen, trial_cost));
         self.forecasts = forecasts;
         ticket.arm = arms[chosen].name.clone();
-        ticket.tick = self.learner.decided(&mut self.beliefs, chosen);
+        ticket.tick = self.chose(chosen, trial_cost);
         (chosen, why)
     }
 

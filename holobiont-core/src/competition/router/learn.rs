@@ -89,6 +89,19 @@ impl Router {
         })
     }
 
+    /// The policy's last choice, once, for [`note_choice`](Self::note_choice).
+    pub(crate) fn take_choice(&mut self) -> Option<(Text, f32)> {
+        let (slot, trial_cost) = self.adaptive.choice.take()?;
+        Some((self.known.get(slot)?.name.clone(), trial_cost))
+    }
+
+    /// Books another router's choice as if it were its own.
+    pub(crate) fn note_choice(&mut self, arm: &str, trial_cost: f32) {
+        if let Some(slot) = self.slot(arm).filter(|_| trial_cost.is_finite()) {
+            self.adaptive.chose(slot, trial_cost);
+        }
+    }
+
     /// Runs `update`, unless the decision was made under another baseline.
     pub(super) fn against_baseline(&mut self, part: &Part, update: impl FnOnce(&mut Baseline, Terms<'_>)) {
         if let Part::Served { baseline } | Part::Shadow { baseline, .. } = part

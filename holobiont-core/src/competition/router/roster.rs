@@ -117,6 +117,17 @@ impl Router {
         Ok(())
     }
 
+    /// Makes room to learn of another router's arms, without choosing them.
+    pub(crate) fn make_known(&mut self, arms: Vec<Arm>) -> Result<()> {
+        let strangers: Vec<Arm> = arms.into_iter().filter(|arm| self.slot(&arm.name).is_none()).collect();
+        if strangers.is_empty() {
+            return Ok(());
+        }
+        let own = self.arms.clone();
+        self.set_arms(own.iter().cloned().chain(strangers).collect())?;
+        self.set_arms(own)
+    }
+
     /// Works out where each arm is in the policies' list, and which is the baseline.
     pub(super) fn seat(&mut self) {
         self.slots = self.arms.iter().filter_map(|arm| self.slot(&arm.name)).collect();

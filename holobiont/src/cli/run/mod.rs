@@ -228,8 +228,11 @@ fn identity(options: &Options, setup: &Setup) -> Result<String> {
     }
     let order: Vec<_> = setup.settings.colony.models.iter().map(|model| &model.name).collect();
     // By name alone, so that a project can be moved.
-    let paths = [&options.state, &options.warm_start]
-        .map(|path| Some(path.as_deref()?.file_name()?.to_string_lossy()));
+    // A fleet's password is not part of what it is.
+    let fleet = options.state.as_ref().map(holobiont_store::Address::of).transpose()?.flatten();
+    let state = fleet.map(|fleet| PathBuf::from(fleet.to_string())).or(options.state.clone());
+    let paths =
+        [&state, &options.warm_start].map(|path| Some(path.as_deref()?.file_name()?.to_string_lossy()));
     Ok(digest(&(settings, order, paths, &options.check, &options.species, options.freeze)))
 }
 

@@ -1,9 +1,11 @@
 //! The store, on real files and between real processes.
 
 mod files;
+mod fleet;
 mod full_disk;
 mod refusals;
 mod sharing;
+mod valkey;
 
 use std::path::Path;
 

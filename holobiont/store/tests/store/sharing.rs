@@ -43,7 +43,7 @@ fn a_recorded_reply_is_not_asked_for_again() {
         panic!("no call")
     };
     first.step(|colony| colony.handle(NOW, Input::Reply(id, Reply::from("a draft with \0 in it"))));
-    std::mem::forget(first);
+    drop(first);
     let mut second = Host::open(&path, config(), 2).unwrap();
     assert_eq!(second.run(task).unwrap().answer.as_deref(), Some("42"));
     assert_eq!(second.calls, 4);
@@ -135,4 +135,31 @@ fn spend_all(path: &Path) {
         }
         host.store.compact(&mut host.colony).unwrap();
     }
+}
+
+#[test]
+fn a_state_keeps_the_last_budget_that_was_stated() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("state.db");
+    let answered = |config, instance| {
+        let mut host = Host::open(&path, config, instance).unwrap();
+        (0..2).filter(|_| host.run(task()).unwrap().stopped.is_none()).count()
+    };
+    let configs = [config(), with_calls(3), config(), with_calls(6), config(), config()];
+    assert_eq!(
+        (1..).zip(configs).map(|(instance, config)| answered(config, instance)).collect::<Vec<_>>(),
+        [2, 1, 0, 2, 1, 0]
+    );
+}
+
+#[test]
+fn a_key_runs_in_one_process_at_a_time_and_is_free_as_soon_as_that_has_gone() {
+    let folder = tempfile::tempdir().unwrap();
+    let [mut first, mut second] =
+        [1, 2].map(|instance| Host::open(&folder.path().join("state.db"), config(), instance).unwrap());
+    first.submit(keyed("k", "q")).1.unwrap();
+    let refusal = second.step(|colony| colony.submit(crate::NOW + 3_600_000, keyed("k", "q"))).unwrap_err();
+    assert!(refusal.message.contains("running already in another process"));
+    drop(first);
+    assert_eq!(second.run(keyed("k", "q")).unwrap().stopped, None);
 }

@@ -128,7 +128,11 @@ impl Desk {
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        for variable in PRESETS.iter().filter_map(|preset| preset.key_variable).chain(["HOLOBIONT_CONFIG"]) {
+        for variable in PRESETS
+            .iter()
+            .filter_map(|preset| preset.key_variable)
+            .chain(["HOLOBIONT_CONFIG", "HOLOBIONT_STATE"])
+        {
             command.env_remove(variable);
         }
         command.env("MOCK_KEY", KEY).env("HOLOBIONT_CACHE", self.path("cache"));

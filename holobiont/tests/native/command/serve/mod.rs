@@ -2,6 +2,7 @@
 
 mod chat;
 mod extras;
+mod fleet;
 mod knowledge;
 mod limits;
 mod operating;

@@ -1,0 +1,58 @@
+//! The budgets that saved state remembers: forgetting to repeat one must not lift it.
+
+use alloc::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Colony;
+use super::shared::Record;
+use crate::{Budget, Config, TaskBudget, Text};
+
+/// One that has its default value is not stated.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Budgets {
+    pub budget: Budget,
+    pub accounts: BTreeMap<Text, Budget>,
+    pub task_budget: TaskBudget,
+}
+
+pub(super) fn keep_unless_stated<T: Clone + Default + PartialEq>(today: &mut T, saved: &T) {
+    if *today == T::default() {
+        *today = saved.clone();
+    }
+}
+
+impl Budgets {
+    pub fn of(config: &Config) -> Self {
+        Self { budget: config.budget, accounts: config.accounts.clone(), task_budget: config.task_budget }
+    }
+
+    /// These, and those of `saved` where one is not stated.
+    pub fn or(mut self, saved: &Self) -> Self {
+        keep_unless_stated(&mut self.budget, &saved.budget);
+        keep_unless_stated(&mut self.accounts, &saved.accounts);
+        keep_unless_stated(&mut self.task_budget, &saved.task_budget);
+        self
+    }
+
+    pub fn put_in(self, config: &mut Config) {
+        (config.budget, config.accounts, config.task_budget) = (self.budget, self.accounts, self.task_budget);
+    }
+}
+
+impl Colony {
+    /// Tells the other processes, and later ones, the budgets that this one was given.
+    pub(super) fn state_budgets(&mut self) {
+        if self.stated.clone().or(&self.shared.budgets) != self.shared.budgets {
+            self.commit(Record::Budgeted(self.stated.clone().into()));
+        }
+    }
+
+    /// Puts in force the saved budgets that this process was not given.
+    pub(super) fn heed_budgets(&mut self) {
+        self.stated.clone().or(&self.shared.budgets).put_in(&mut self.config);
+        let advice = "the saved state's budget";
+        self.objection = self.config.validate_budgets().err().map(|error| error.at(advice));
+    }
+}
