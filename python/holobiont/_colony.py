@@ -8,12 +8,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from . import _native
-<<<<<<< HEAD
-from ._driver import Driver
-from ._files import read_named
-=======
 from ._driver import Driver, is_url
->>>>>>> 68a8cf0 (Make replicas on Valkey or Redis one colony)
+from ._files import read_named
 from ._function import Function, Functions, by_name
 from ._intuition import Part, to_forget
 from ._json import command, encode

@@ -65,7 +65,10 @@ pub async fn run(args: Args) -> Result<()> {
     let state = args.options.state.map_or_else(|| state::usual(&setup.settings), Ok)?;
     let colony = setup.start(Some(&state)).await?;
     setup.fetch().await?;
-    terminal::note(format_args!("Learning in {}. /help lists the commands; Ctrl-D ends.", state::name(&state)));
+    terminal::note(format_args!(
+        "Learning in {}. /help lists the commands; Ctrl-D ends.",
+        state::name(&state)
+    ));
     let mut chat = Chat { setup, colony, asker, conversation: Conversation::new() };
     let ended = chat.converse().await;
     let closed = chat.colony.shutdown().await;
