@@ -24,6 +24,8 @@ GIVEN += ["IntuitionSettings", "Card", "DeckSettings", "MemorySettings", "Subjec
 RETURNED = ["Outcome", "Choice", "Status", "Report", "Fossil", "Reflection", "IntuitionStatus"]
 RETURNED += ["RouteExplanation", "Anchoring", "DeckReport", "Trust", "BlindSpot", "Recalled", "MemoryRecord"]
 RETURNED += ["GrowthScan", "Proposal", "FunctionCall"]
+GIVEN += ["CompareSettings"]
+RETURNED += ["Evaluation"]
 
 IMPORTS = (
     "from typing import TYPE_CHECKING, TypedDict\nif TYPE_CHECKING:\n from typing_extensions import Required"

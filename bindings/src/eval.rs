@@ -1,39 +1,44 @@
 //! Comparing policies on recorded outcomes.
 
 use holobiont_core::eval::{self, CompareSettings, Evaluation};
-use holobiont_files::outcomes;
+use holobiont_files::{TaskFile, outcomes};
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{Result, to_json};
 
-/// Recorded outcomes.
+/// Tasks or outcomes.
 #[derive(Debug, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(untagged, expecting = "outcomes must be a list of rows or, where there are files, the path of one")]
-pub enum OutcomeSource {
-    /// The rows of an outcome file, in any of its layouts.
+#[serde(untagged, expecting = "expected a list of rows or, where there are files, the path of one")]
+pub enum TableSource {
+    /// The rows that a file would have.
     Rows(Vec<Value>),
-    /// The path of an outcome file.
+    /// The path of a file.
     #[cfg(feature = "store")]
     File(String),
 }
 
-pub(crate) fn compare(source: &OutcomeSource, settings: &CompareSettings) -> Result<Evaluation> {
+/// One row a line, so that an error's line is the row's number.
+fn lines(rows: &[Value]) -> String {
+    rows.iter().map(to_json).collect::<Vec<_>>().join("\n")
+}
+
+pub(crate) fn compare(source: &TableSource, settings: &CompareSettings) -> Result<Evaluation> {
     let outcomes = match source {
-        // One a line, so that an error's line is the row's number.
-        OutcomeSource::Rows(rows) => {
-            outcomes::parse("outcomes", &rows.iter().map(to_json).collect::<Vec<_>>().join("\n"))
-        }
+        TableSource::Rows(rows) => outcomes::parse("outcomes", &lines(rows)),
         #[cfg(feature = "store")]
-        OutcomeSource::File(path) => outcomes::read(path.as_ref()),
+        TableSource::File(path) => outcomes::read(path.as_ref()),
     };
     eval::compare(&outcomes?, settings)
 }
 
-/// Each task of a file, after its id.
-#[cfg(feature = "store")]
-pub(crate) fn read_tasks(path: &str) -> Result<String> {
-    let entries = holobiont_files::TaskFile::read(path)?.entries;
-    Ok(to_json(&entries.iter().map(|entry| (&entry.id, &entry.task)).collect::<Vec<_>>()))
+/// Each task after its id.
+pub(crate) fn read_tasks(source: &TableSource) -> Result<String> {
+    let file = match source {
+        TableSource::Rows(rows) => TaskFile::parse("tasks", &lines(rows)),
+        #[cfg(feature = "store")]
+        TableSource::File(path) => TaskFile::read(path),
+    };
+    Ok(to_json(&file?.entries.iter().map(|entry| (&entry.id, &entry.task)).collect::<Vec<_>>()))
 }

@@ -35,7 +35,7 @@ mod schema;
 
 pub use colony::{Colony, ColonyCommand};
 #[cfg(feature = "eval")]
-pub use eval::OutcomeSource;
+pub use eval::TableSource;
 pub use failure::{FailureReport, HttpResponse};
 #[cfg(feature = "store")]
 pub use files::{read_file, save_file};

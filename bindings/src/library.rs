@@ -43,7 +43,7 @@ pub enum Command {
     #[cfg(feature = "eval")]
     Compare {
         /// What each arm did on each task.
-        outcomes: crate::OutcomeSource,
+        outcomes: crate::TableSource,
         /// How to compare.
         #[serde(default)]
         settings: holobiont_core::eval::CompareSettings,
@@ -51,9 +51,9 @@ pub enum Command {
     /// Gives an `Evaluation` as a table, in a string.
     #[cfg(feature = "eval")]
     EvaluationText(Box<holobiont_core::eval::Evaluation>),
-    /// Gives the tasks of the file at this path, as pairs of an id and a `Task`.
-    #[cfg(all(feature = "eval", feature = "store"))]
-    ReadTasks(String),
+    /// Gives the tasks of a table, as pairs of an id and a `Task`.
+    #[cfg(feature = "eval")]
+    ReadTasks(crate::TableSource),
 }
 
 /// Runs a [`Command`], given as JSON, and returns its result as JSON.
@@ -84,8 +84,8 @@ pub fn command(command: &str) -> Result<String> {
             Command::Compare { outcomes, settings } => to_json(&crate::eval::compare(&outcomes, &settings)?),
             #[cfg(feature = "eval")]
             Command::EvaluationText(evaluation) => to_json(&evaluation.to_string()),
-            #[cfg(all(feature = "eval", feature = "store"))]
-            Command::ReadTasks(path) => crate::eval::read_tasks(&path)?,
+            #[cfg(feature = "eval")]
+            Command::ReadTasks(tasks) => crate::eval::read_tasks(&tasks)?,
         })
     };
     catch(run)?

@@ -17,7 +17,7 @@ test("`import` and `require` give the same classes, and the builds have the same
   assert.deepEqual(await own("holobiont/wasm/full"), names.sort());
   assert.deepEqual(
     await own("holobiont/wasm"),
-    names.filter((name) => !["Intuition", "Knowledge", "Memory"].includes(name)),
+    names.filter((name) => !["Intuition", "Knowledge", "Memory", "compare"].includes(name)),
   );
 });
 

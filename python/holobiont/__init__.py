@@ -2,6 +2,7 @@
 
 from . import equations
 from ._colony import Colony, built_in_species
+from ._eval import compare, record
 from ._intuition import Intuition
 from ._knowledge import ColonyKnowledge, Knowledge
 from ._memory import ColonyMemory, Memory
@@ -63,5 +64,7 @@ __all__ = [
     "UnknownIdError",
     "__version__",
     "built_in_species",
+    "compare",
     "equations",
+    "record",
 ]

@@ -42,6 +42,28 @@ class Report(records.Report):
         return f"<pre>{summary}</pre>{_table_of(self.types, 'type tasks quality cost arms champion')}"
 
 
+class Evaluation(records.Evaluation):
+    def __str__(self) -> str:
+        return str(command(_native.command, "evaluation_text", self))
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        table, _, advice = str(self).rpartition("\n\n")
+        return f"<pre>{escape(table)}</pre><p><b>{escape(advice)}</b></p>"
+
+    def to_pandas(self) -> Any:
+        """A row for each contender. An interval is three columns: `gain`, `gain_low` and `gain_high`."""
+        import pandas
+
+        frame = pandas.json_normalize([dataclasses.asdict(row) for row in self.contenders], sep="_")
+        return frame.rename(columns=lambda name: name.removesuffix("_estimate")).set_index("name")
+
+
+def evaluation(data: Mapping[str, Any]) -> Evaluation:
+    return Evaluation(**vars(record("Evaluation", data)))
+
+
 class Matrix(dict[str, dict[str, float]]):
     """The trails of one scale: row, then column, then strength."""
 

@@ -67,6 +67,7 @@ class Driver:
         self.is_stored = state is not None and not self.is_in_fleet
         self.models: dict[str, Model] = {}
         self.functions: dict[str, Function] = {}
+        self.kinds: tuple[Callable[[Run, int, Any], Work], ...] = WORK
         self.warned_of: dict[str, Model] = {}
         self.listeners: tuple[Listener, ...] = ()
         self.lock = threading.RLock()
@@ -177,7 +178,7 @@ class Driver:
                     elif kind == EVENT:
                         notify(self.listeners, value)
                 elif kind <= FUNCTION:
-                    work = self.works[number] = WORK[kind](run, number, value)
+                    work = self.works[number] = self.kinds[kind](run, number, value)
                     if (launcher := work.start()) and launcher not in launchers:
                         launchers.append(launcher)
                 elif kind == DONE:

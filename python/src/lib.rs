@@ -30,8 +30,10 @@ mod native {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
     #[pyfunction]
-    fn command(command: Text<'_>) -> PyResult<String> {
-        holobiont_bindings::command(&command).or_raise()
+    fn command(py: Python<'_>, command: Text<'_>) -> PyResult<String> {
+        // A comparison can take seconds.
+        let command: &str = &command;
+        py.detach(|| holobiont_bindings::command(command)).or_raise()
     }
 
     #[pyfunction]

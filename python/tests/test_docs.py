@@ -6,7 +6,7 @@ import pytest
 from support import ROOT, run_script
 
 PAGES = ["README.md", "python/README.md", "docs/python.md", "docs/growth.md"]
-PAGES += ["docs/knowledge.md", "docs/workflows.md", "docs/personas.md"]
+PAGES += ["docs/knowledge.md", "docs/workflows.md", "docs/personas.md", "docs/evaluating.md"]
 # A page's blocks run in order, as one program. Those that need a provider's key are tested on their own.
 BLOCK = re.compile(r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.MULTILINE | re.DOTALL)
 

@@ -23,6 +23,8 @@ pub enum ColonyCommand {
     Fossils,
     /// Gives the `Config`, with its defaults filled in.
     Config,
+    /// Gives the `Arm`s that the router chooses from, and that a task's `species` may name.
+    Swarms,
     /// Gives the `Task`s that are saved under a key.
     Resumable,
     /// Refuses a task that submitting would refuse, and spends nothing.
@@ -96,6 +98,7 @@ impl ColonyCommand {
             Self::Trails => to_json(&colony.trails()),
             Self::Fossils => to_json(&colony.fossils().collect::<Vec<_>>()),
             Self::Config => to_json(colony.config()),
+            Self::Swarms => to_json(&colony.swarms()),
             Self::Resumable => to_json(&colony.resumable().collect::<Vec<_>>()),
             Self::Validate(task) => to_json(&colony.validate(&task)?),
             Self::FeedbackFrom(account, id, quality) => {

@@ -1,7 +1,8 @@
 //! The core's tests, in one binary.
 
-#[cfg(feature = "intuition")]
+#[cfg(feature = "eval")]
 mod compare;
+#[cfg(feature = "intuition")]
 mod intuition;
 #[cfg(feature = "knowledge")]
 mod knowledge;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use holobiont_core::{Code, Error, Result, Task, Text};
 
-use super::{Row, names};
+use super::{Row, Source, names};
 
 /// The columns by which a header is recognised.
 const USUAL: [&str; 5] = ["text", "id", "type", "expected", "messages"];
@@ -52,7 +52,16 @@ impl TaskFile {
     /// Reads the whole file. Whether a colony can run its tasks is for that colony's `validate` to say.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let (entries, ignored) = entries(path).map_err(|error| match error.code {
+        Self::of(path, super::rows(path, &USUAL))
+    }
+
+    /// Reads the same rows from JSON that a program gave. Errors call it `name`.
+    pub fn parse(name: &str, json: &str) -> Result<Self> {
+        Self::of(name.as_ref(), super::json::rows(&Source::new(name.into(), "json", json), &USUAL))
+    }
+
+    fn of(path: &Path, rows: Result<Vec<Row>>) -> Result<Self> {
+        let (entries, ignored) = rows.and_then(entries).map_err(|error| match error.code {
             Code::InvalidValue => Error::new(Code::InvalidTask, error.message),
             _ => error,
         })?;
@@ -74,11 +83,11 @@ impl TaskFile {
     }
 }
 
-fn entries(path: &Path) -> Result<(Vec<Entry>, Vec<String>)> {
+fn entries(rows: Vec<Row>) -> Result<(Vec<Entry>, Vec<String>)> {
     let mut entries = Vec::new();
     let mut lines_by_id = BTreeMap::new();
     let mut ignored = BTreeSet::new();
-    for row in super::rows(path, &USUAL)? {
+    for row in rows {
         check_names(&row, &mut ignored)?;
         let id = label(&row, "id")?;
         if let Some(id) = &id

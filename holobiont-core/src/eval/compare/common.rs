@@ -14,6 +14,8 @@ pub(super) struct Common {
     pub baseline: Option<usize>,
     /// For each arm of `data`, the share of the tasks that it ran on which it got no score.
     pub unscored: Vec<f64>,
+    /// For each arm of `data`, its mean cost.
+    pub costs: Vec<f64>,
     /// Of every recorded arm.
     pub coverage: Vec<Coverage>,
     pub has_costs: bool,
@@ -80,6 +82,7 @@ impl Common {
             baseline: named.and_then(|arm| kept.binary_search(&arm).ok()),
             unscored: kept.iter().map(|&arm| share(&coverage[arm])).collect(),
             has_tokens: data.tasks.iter().flat_map(|task| &task.outcomes).all(|its| its.1.tokens.is_some()),
+            costs: data.mean_costs().into_iter().flatten().collect(),
             data,
             coverage,
             has_costs,

@@ -5,13 +5,16 @@ use alloc::vec::Vec;
 
 use super::common::Common;
 
-#[derive(Clone, Copy, Default)]
+/// Sums of the same costs in another order differ by less than this share.
+const ROUNDING: f64 = 1e-9;
+
+#[derive(Clone, Copy)]
 struct Point {
     quality: f64,
     cost: f64,
 }
 
-/// Each arm's mean quality and cost on some tasks.
+/// Each arm's mean quality on some tasks, with its mean cost on all, so that a mix costs what it is meant to.
 pub(super) struct Means {
     arms: Vec<Point>,
     /// The arms that no mix of others beats, from the cheapest to the strongest.
@@ -20,15 +23,13 @@ pub(super) struct Means {
 
 impl Means {
     pub fn of(common: &Common, tasks: impl IntoIterator<Item = usize>) -> Self {
-        let (mut arms, mut count) = (vec![Point::default(); common.data.arms.len()], 0.0);
+        let (mut sums, mut count) = (vec![0.0; common.costs.len()], 0.0);
         for task in tasks {
             count += 1.0;
-            for (sum, (_, outcome)) in arms.iter_mut().zip(&common.data.tasks[task].outcomes) {
-                sum.quality += outcome.quality;
-                sum.cost += outcome.cost.unwrap_or(0.0);
-            }
+            common.data.tasks[task].outcomes.iter().for_each(|(arm, outcome)| sums[*arm] += outcome.quality);
         }
-        arms.iter_mut().for_each(|sum| *sum = Point { quality: sum.quality / count, cost: sum.cost / count });
+        let point = |(sum, &cost): (f64, &f64)| Point { quality: sum / count, cost };
+        let arms: Vec<Point> = sums.into_iter().zip(&common.costs).map(point).collect();
         Self { frontier: upper_hull(&arms), arms }
     }
 
@@ -37,8 +38,8 @@ impl Means {
         self.frontier[self.frontier.len() - 1]
     }
 
-    pub fn cheapest_within(&self, share: f64) -> usize {
-        let floor = self.arms[self.strongest()].quality * (1.0 - share);
+    pub fn cheapest_within(&self, loss: f64) -> usize {
+        let floor = self.arms[self.strongest()].quality - loss;
         let good = by_cost(&self.arms).into_iter().find(|&arm| self.arms[arm].quality >= floor);
         good.unwrap_or(self.strongest())
     }
@@ -52,10 +53,14 @@ impl Means {
     /// The two arms and their shares that give the most quality for a mean cost of at most `budget`.
     pub fn best_mix(&self, budget: f64) -> [(usize, f64); 2] {
         let cost = |arm: usize| self.arms[arm].cost;
-        let affordable = self.frontier.partition_point(|&arm| cost(arm) <= budget);
+        let affordable = self.frontier.partition_point(|&arm| cost(arm) <= budget * (1.0 + ROUNDING));
         let cheap = self.frontier[affordable.saturating_sub(1)];
         let dear = self.frontier.get(affordable).copied().unwrap_or(cheap);
-        let share = if dear == cheap { 0.0 } else { (budget - cost(cheap)) / (cost(dear) - cost(cheap)) };
+        let share = if dear == cheap || budget <= cost(cheap) * (1.0 + ROUNDING) {
+            0.0
+        } else {
+            (budget - cost(cheap)) / (cost(dear) - cost(cheap))
+        };
         [(cheap, 1.0 - share), (dear, share)]
     }
 }

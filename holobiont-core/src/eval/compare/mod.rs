@@ -29,7 +29,7 @@ use crate::{Result, Text};
 
 const FOLDS: usize = 5;
 const MOST_SEEDS: u64 = 1000;
-/// Routing aims inside the tolerance, or no amount of tasks could show that it stays there.
+/// A contender aims inside the tolerance, or no number of tasks could show that it stays there.
 const AIM: f64 = 0.8;
 
 /// What [`compare`] is told. Nothing is needed.
@@ -105,7 +105,7 @@ pub fn compare(recorded: &Outcomes, settings: &CompareSettings) -> Result<Evalua
     let judge = Judge { tolerance: settings.tolerance, price };
     let suited = |means: &Means| match price {
         Some(price) => means.most_rewarding(price),
-        None => means.cheapest_within(settings.within()),
+        None => means.cheapest_within(AIM * settings.tolerance),
     };
 
     let splits: Vec<Split> = (0..seeds).map(|seed| Split::new(&common, seed)).collect();

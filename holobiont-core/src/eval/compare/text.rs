@@ -53,7 +53,10 @@ pub(super) fn recommend(
             (Advice::OneArm, Some(one), None, text)
         }
         Finding::Keep => {
-            let text = format!("Use {old} for every task. Routing would not pay: it {}.", effect(routing));
+            let text = format!(
+                "Use {old} for every task. No other arm is shown to suit better, and routing would not pay: it {}.",
+                effect(routing)
+            );
             (Advice::OneArm, Some(today), None, text)
         }
         Finding::Promising { routing: routes, tasks: needed } => {
@@ -95,6 +98,7 @@ fn effect(contender: &Contender) -> String {
 }
 
 fn signed(Interval { estimate, low, high }: Interval) -> String {
+    let [estimate, low, high] = [estimate, low, high].map(|gain| libm::round(gain * 1e3) / 1e3 + 0.0);
     format!("{estimate:+.3} ({low:+.3} to {high:+.3})")
 }
 

@@ -28,7 +28,7 @@ impl Track {
         splits: &[Split],
         mix: impl Fn(usize, &Means) -> [(usize, f64); N],
     ) -> Self {
-        let mut track = Self::empty(common, splits);
+        let mut track = Draft::new(common, splits);
         for (seed, split) in splits.iter().enumerate() {
             for (fold, means) in split.means.iter().enumerate() {
                 for (arm, share) in mix(seed, means) {
@@ -36,21 +36,21 @@ impl Track {
                 }
             }
         }
-        track.settled()
+        track.finish(|values| Series::fitted(values, splits))
     }
 
     pub fn cold(common: &Common, replay: &Replay<'_>, policy: Policy, splits: &[Split]) -> Result<Self> {
-        let mut track = Self::empty(common, splits);
+        let mut track = Draft::new(common, splits);
         for (seed, split) in splits.iter().enumerate() {
             replay.cold(policy, &split.order, seed as u64, &mut |task, arm| {
                 track.add(common, seed, task, arm, 1.0)
             })?;
         }
-        Ok(track.settled())
+        Ok(track.finish(Series::of))
     }
 
     pub fn warm(common: &Common, replay: &Replay<'_>, splits: &[Split]) -> Result<Self> {
-        let mut track = Self::empty(common, splits);
+        let mut track = Draft::new(common, splits);
         for (seed, split) in splits.iter().enumerate() {
             for fold in 0..split.means.len() {
                 let (known, stream) = (split.outside(fold), (seed * super::FOLDS + fold) as u64);
@@ -59,29 +59,7 @@ impl Track {
                 })?;
             }
         }
-        Ok(track.settled())
-    }
-
-    fn empty(common: &Common, splits: &[Split]) -> Self {
-        let series = || Series::zero(common.data.tasks.len(), splits.len());
-        Self { quality: series(), cost: series(), tokens: 0.0, shares: vec![0.0; common.data.arms.len()] }
-    }
-
-    fn add(&mut self, common: &Common, seed: usize, task: usize, arm: usize, share: f64) {
-        let outcome = common.outcome(task, arm);
-        self.quality.add(task, seed, share * outcome.quality);
-        self.cost.add(task, seed, share * outcome.cost.unwrap_or(0.0));
-        self.tokens += share * outcome.tokens.unwrap_or(0.0);
-        self.shares[arm] += share;
-    }
-
-    fn settled(mut self) -> Self {
-        let turns = self.quality.by_task.len() as f64 * self.quality.by_seed.len() as f64;
-        self.quality.settle();
-        self.cost.settle();
-        self.tokens /= turns;
-        self.shares.iter_mut().for_each(|count| *count /= turns);
-        self
+        Ok(track.finish(|values| Series::fitted(values, splits)))
     }
 
     pub fn quality(&self) -> Interval {
@@ -110,6 +88,42 @@ impl Track {
     /// The share of `other`'s cost that it saves. `None` if that is free.
     pub fn saving_over(&self, other: &Self) -> Option<Interval> {
         let Interval { estimate, low, high } = self.cost.ratio(&other.cost)?;
+        if self == other {
+            return Some(Interval::default());
+        }
         Some(Interval { estimate: 1.0 - estimate, low: 1.0 - high, high: 1.0 - low })
+    }
+}
+
+/// A track as it is played. Quality and cost are by seed, then by task.
+struct Draft {
+    quality: Vec<Vec<f64>>,
+    cost: Vec<Vec<f64>>,
+    tokens: f64,
+    turns: Vec<f64>,
+}
+
+impl Draft {
+    fn new(common: &Common, splits: &[Split]) -> Self {
+        let zeros = vec![vec![0.0; common.data.tasks.len()]; splits.len()];
+        Self { quality: zeros.clone(), cost: zeros, tokens: 0.0, turns: vec![0.0; common.data.arms.len()] }
+    }
+
+    fn add(&mut self, common: &Common, seed: usize, task: usize, arm: usize, share: f64) {
+        let outcome = common.outcome(task, arm);
+        self.quality[seed][task] += share * outcome.quality;
+        self.cost[seed][task] += share * outcome.cost.unwrap_or(0.0);
+        self.tokens += share * outcome.tokens.unwrap_or(0.0);
+        self.turns[arm] += share;
+    }
+
+    fn finish(self, series: impl Fn(&[Vec<f64>]) -> Series) -> Track {
+        let all = self.quality.len() as f64 * self.quality[0].len() as f64;
+        Track {
+            quality: series(&self.quality),
+            cost: series(&self.cost),
+            tokens: self.tokens / all,
+            shares: self.turns.iter().map(|turns| turns / all).collect(),
+        }
     }
 }

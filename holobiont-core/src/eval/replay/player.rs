@@ -10,6 +10,7 @@ use super::linucb::LinUcb;
 use super::tabular::{Rule, Tabular};
 use super::world::{Payoff, World};
 use crate::competition::{Arm, Query, Router, Routing};
+use crate::trace::Trace;
 use crate::{Id, Result, Rng};
 
 named! {
@@ -157,9 +158,18 @@ impl<'a> Routed<'a> {
 
     /// Learns every arm's outcome on these tasks, as from a file given to a warm start.
     pub fn warm_start(&mut self, tasks: &[usize]) -> Result<()> {
-        let data = self.replay.data;
-        let recorded = |&task: &usize| data.recorded_of(&data.tasks[task]).collect::<Vec<_>>();
-        tasks.iter().try_for_each(|task| self.router.warm_start(&recorded(task)))
+        let (data, mut trace) = (self.replay.data, Trace::default());
+        for &task in tasks {
+            // Reading the text is most of a lesson's work, and is the same for every arm.
+            let first: Vec<_> = data.recorded_of(&data.tasks[task]).take(1).collect();
+            let Some(mut lesson) = self.router.lessons(&first)?.pop() else { continue };
+            for (arm, outcome) in &data.tasks[task].outcomes {
+                lesson.ticket.arm = data.arms[*arm].clone();
+                (lesson.quality, lesson.cost) = (Some(outcome.quality), outcome.cost);
+                self.router.learn(&lesson, &mut trace)?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -61,12 +61,11 @@ impl Ceiling {
             Self::of_calls(config.models.iter().filter(may_play), calls(stage), input, length(stage))
         };
         let built_in = Species::built_in();
-        let may_run = |species: &&Species| {
-            task.species
-                .as_ref()
-                .is_none_or(|name| *name == species.name || name.strip_prefix("s-") == Some(&species.name))
-        };
-        let species = built_in.iter().chain(&config.species).filter(may_run);
+        let named =
+            task.species.as_deref().map(|name| name.split_once(':').map_or(name, |(species, _)| species));
+        let all = || built_in.iter().chain(&config.species);
+        let named = named.filter(|name| all().any(|species| *species.name == **name));
+        let species = all().filter(|species| named.is_none_or(|name| *species.name == *name));
         let each = species.map(|species| (0..species.stages.len()).map(|at| of_stage(species, at)).sum());
         let answer = each.fold(Self::default(), Self::max);
         let judges = &config.judges;

@@ -14,6 +14,7 @@ use crate::cli::terminal;
 
 const MANIFEST: &str = ".run.json";
 const STATE: &str = "state.db";
+const OWN: &str = "run:";
 
 pub struct Folder {
     path: PathBuf,
@@ -136,12 +137,16 @@ impl Folder {
         self.state.clone().unwrap_or_else(|| self.file(STATE))
     }
 
+    /// A task's calls draw their seeds from its key. So in a state of its own, that does not depend on the folder.
     pub fn key(&self, task: &str) -> String {
-        format!("{}:{}:{task}", self.manifest.owner, self.manifest.generation)
+        match self.state {
+            Some(_) => format!("{}:{}:{task}", self.manifest.owner, self.manifest.generation),
+            None => format!("{OWN}{task}"),
+        }
     }
 
     pub fn owns(&self, key: &str) -> bool {
-        key.starts_with(&self.manifest.owner)
+        key.starts_with(if self.state.is_some() { &self.manifest.owner } else { OWN })
     }
 
     pub fn set_finished(&mut self, finished: bool) -> Result<()> {

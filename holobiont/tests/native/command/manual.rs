@@ -7,6 +7,8 @@ use super::*;
 const CONFIG: &str = include_str!("../../../../docs/config.md");
 const COMMAND: &str = include_str!("../../../../docs/command.md");
 const REPORT: &str = include_str!("../../../../docs/report.md");
+const EVALUATING: &str = include_str!("../../../../docs/evaluating.md");
+const PAPER: &str = include_str!("../../../../docs/paper.md");
 const STATE: &str = include_str!("../../../../docs/state.md");
 
 /// Each fenced block's language and text.
@@ -39,6 +41,30 @@ fn the_manuals_examples_load_and_run() {
         tried += 1;
     }
     assert!(tried >= 10 && desk.mock.count() > 0);
+}
+
+#[test]
+fn the_pages_on_evaluating_run_and_have_every_option() {
+    let desk = Desk::new(pupil);
+    desk.write("tasks.csv", "text,expected\ntask-1,1001\ntask-2,1002\n");
+    desk.write("holobiont.toml", desk.read("c.toml"));
+    for (command, page) in [("compare", EVALUATING), ("paper", PAPER)] {
+        for line in blocks(page).filter(|(language, _)| *language == "sh").flat_map(|(_, text)| text.lines())
+        {
+            desk.run(line.strip_prefix("holobiont").unwrap()).ok();
+        }
+        let help =
+            desk.run(&format!("eval {command} --help")).ok().says(&format!("  holobiont eval {command}")).out;
+        let own =
+            help.split_once("--help").unwrap().0.split_whitespace().filter(|word| word.starts_with("--"));
+        own.for_each(|option| assert!(page.contains(option.trim_end_matches(',')), "{command}: {option}"));
+    }
+    desk.write("outcomes.jsonl", include_str!("../../../../wasm/demo/outcomes.jsonl"));
+    let printed = desk.run("eval compare outcomes.jsonl").ok().out;
+    assert!(
+        printed.starts_with(blocks(EVALUATING).find(|(language, _)| *language == "text").unwrap().1),
+        "{printed}"
+    );
 }
 
 #[test]

@@ -4,10 +4,12 @@ mod table;
 mod tasks;
 mod variants;
 
+use std::fs;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use holobiont::eval::CallCache;
 use holobiont::input::TaskFile;
 use holobiont::settings::Settings;
 use holobiont::{Budget, Period, Spend};
@@ -21,6 +23,7 @@ use crate::cli::run::{self, Item, Plan};
 use crate::cli::terminal::{self, count};
 
 const SMOKE_TASKS: usize = 3;
+const SAVED_CALLS: &str = "saved-calls.jsonl";
 const COMPARISON: &str = "comparison.json";
 
 /// Runs the paper's experiment: 40 tasks, with the queen killed after the 20th
@@ -47,7 +50,7 @@ pub struct Args {
     /// The folder that takes a folder for each variant [default: results/paper, or results/paper-smoke]
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Runs the variants again, and moves their earlier files aside
+    /// Makes every call again, and moves the earlier files aside
     #[arg(long)]
     fresh: bool,
     /// Says what it may cost, and stops
@@ -110,6 +113,8 @@ pub async fn run(args: Args) -> Result<()> {
         consent::ask()?;
     }
 
+    let cache = saved_calls(&out, args.fresh)?;
+    setup.reuse_calls(&cache);
     let (mut rows, mut budget, mut priced) = (Vec::new(), given.colony.budget, false);
     let mut ending = Ok(());
     for (variant, plan) in runs {
@@ -121,7 +126,7 @@ pub async fn run(args: Args) -> Result<()> {
         (budget, priced) = (less(budget, status.spent), status.priced);
         let was_interrupted = ran.trouble.interrupted;
         let concluded = ran.trouble.conclude(&ran.answers, &setup);
-        ending = ran.closed.map_err(Into::into);
+        ending = ran.closed.and(cache.ensure_saved()).map_err(Into::into);
         match concluded {
             // A task that failed for good is a result of the experiment: it counts as unscored.
             Err(failure) if ran.answers.all_final() => terminal::note(format_args!("warning: {failure}")),
@@ -174,6 +179,20 @@ fn with_judges(mut settings: Settings, items: &[Item]) -> Settings {
         colony.judges.models.push(name.clone());
     }
     settings
+}
+
+/// Variants share their calls, so an ablation differs from its reference only where its mechanism acted.
+fn saved_calls(out: &Path, fresh: bool) -> Result<CallCache> {
+    fs::create_dir_all(out).with_context(|| format!("cannot write to the folder {}", out.display()))?;
+    let path = out.join(SAVED_CALLS);
+    // Opening it first shows that no other experiment is using the folder.
+    let cache = CallCache::open(&path)?;
+    let mut places = (1..).map(|number: u64| out.join(format!("earlier-calls-{number}.jsonl")));
+    let is_stale = fresh && path.metadata()?.len() > 0;
+    let Some(aside) = places.find(|place| !place.exists()).filter(|_| is_stale) else { return Ok(cache) };
+    drop(cache);
+    fs::rename(&path, &aside).with_context(|| format!("cannot move {}", path.display()))?;
+    Ok(CallCache::open(&path)?)
 }
 
 /// One budget covers all the variants.
