@@ -37,6 +37,8 @@ export function timeline(lanes: Lane[], end: number, unit: string): HTMLElement 
     const lane = html("div", { class: look, role: "img", "aria-label": `${name}: ${description}` }, ...parts);
     return [html("div", { class: "lane-name" }, name), lane];
   });
-  const ends = [`${unit} 1`, whole(end / 2), `${unit} ${whole(end)}`].map((text) => html("span", {}, text));
+  const ends = [`${unit} 1`, end < 10 ? "" : whole(end / 2), `${unit} ${whole(end)}`].map((text) =>
+    html("span", {}, text),
+  );
   return html("div", { class: "timeline" }, ...rows, html("div", { class: "ends" }, ...ends));
 }

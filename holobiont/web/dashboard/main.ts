@@ -25,7 +25,10 @@ function vitals({ running, queued, phase, queen, models }: Status): HTMLElement[
   return [
     tag(`${whole(running)} running, ${whole(queued)} waiting`),
     tag(phase),
-    tag(queen === null ? "interregnum" : `queen: ${queen}`, queen === null),
+    tag(
+      queen === null ? "interregnum" : queen === "queen" ? "first queen" : `queen: ${queen}`,
+      queen === null,
+    ),
     ...models.map(({ name, window, in_flight, cooling_ms, down }) => {
       const trouble = down ? "down" : cooling_ms > 0 ? "cooling down" : "";
       return tag(`${name}: ${trouble || `${in_flight} of ${window} calls`}`, trouble !== "");
@@ -128,6 +131,7 @@ async function refresh(): Promise<void> {
       summary.textContent = latest.total[0] > 0 ? `Since this process started: ${lede(latest)}` : "";
       charts.draw(latest);
       tasks.draw(latest, rows);
+      tasks.element.hidden = rows.length === 0;
     }
   } catch (error) {
     if (error instanceof Refused) {
