@@ -247,6 +247,7 @@ impl Job {
             replay: answer.and_then(|answer| answer.ending.replay.clone()),
             finish: answer.map(|answer| answer.ending.stop).unwrap_or_default(),
             stopped,
+            lost: attempt.and_then(|attempt| attempt.protein.loss()).filter(|_| shortfall.is_none()).cloned(),
             species: hatchling.map(|swarm| swarm.blueprint.species.clone()).unwrap_or_default(),
             swarm: hatchling.map(|swarm| swarm.ticket.arm.clone()).unwrap_or_default(),
             model: model.filter(|model| !model.is_empty()),

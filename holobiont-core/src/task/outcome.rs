@@ -92,6 +92,9 @@ pub struct Outcome {
     pub finish: Stop,
     /// Why the answer is missing, unfinished or unscored.
     pub stopped: Option<Error>,
+    /// Why one of the species' calls came to nothing, if the species went on without it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lost: Option<Error>,
     /// The species that ran. Empty if the task never started.
     pub species: Text,
     /// The species with its models: the router's arm.

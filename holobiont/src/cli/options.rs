@@ -122,6 +122,10 @@ pub struct Setup {
 }
 
 impl Options {
+    pub fn checked_by(self, check: Option<String>, check_timeout: Duration) -> Self {
+        Self { check, check_timeout, ..self }
+    }
+
     pub fn prepare(&self) -> Result<Setup> {
         let settings = self.settings()?;
         cards::note_all(&settings.library.notes);

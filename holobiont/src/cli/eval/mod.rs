@@ -3,6 +3,7 @@
 mod compare;
 mod consent;
 mod paper;
+mod record;
 
 use anyhow::Result;
 
@@ -17,6 +18,7 @@ Examples:
 #[derive(clap::Subcommand)]
 pub enum Command {
     Compare(compare::Args),
+    Record(record::Args),
     #[command(after_help = "Example:\n  holobiont eval replay outcomes.jsonl")]
     Replay(holobiont::eval::replay::Args),
     Paper(paper::Args),
@@ -25,6 +27,7 @@ pub enum Command {
 pub fn run(command: Command) -> Result<()> {
     match command {
         Command::Compare(args) => block_on(compare::run(args)),
+        Command::Record(args) => block_on(record::run(args)),
         Command::Replay(args) => holobiont::eval::replay::run(&args),
         Command::Paper(args) => block_on(paper::run(args)),
     }

@@ -33,12 +33,12 @@ use self::folder::Folder;
 pub use self::folder::write_json;
 use self::schedule::Schedule;
 use self::trace::Trace;
-use self::trouble::Trouble;
+pub use self::trouble::Trouble;
 use super::options::{Options, Setup};
 use super::terminal;
 
 /// Enough to hide a provider's latency, and few enough for most rate limits.
-const CONCURRENCY: usize = 16;
+pub const CONCURRENCY: usize = 16;
 
 /// Runs a file of tasks, scores the answers and learns
 ///
@@ -202,12 +202,12 @@ fn essence(task: &Task) -> Value {
     fields
 }
 
-fn digest(value: &impl Serialize) -> String {
+pub fn digest(value: &impl Serialize) -> String {
     let hash = Sha256::digest(serde_json::to_vec(value).unwrap_or_default());
     hash[..12].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-fn stem(tasks: &Path) -> String {
+pub fn stem(tasks: &Path) -> String {
     let name = tasks.file_name().unwrap_or_default().to_string_lossy();
     let stem = Path::new(name.strip_suffix(".gz").unwrap_or(&name)).file_stem().unwrap_or_default();
     Some(stem.to_string_lossy().trim_matches('.')).filter(|stem| !stem.is_empty()).unwrap_or("run").to_owned()

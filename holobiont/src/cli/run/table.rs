@@ -118,7 +118,8 @@ fn learning(records: &[&Record], status: &Status) -> String {
     match (quality(&early), quality(&late)) {
         _ if !status.learning => NOT_LEARNING.to_owned(),
         (Some(before), Some(after)) if early.len() >= 5 => format!(
-            "Learning: from the first half to the second, quality {before:.2} → {after:.2} and cost per task {} → {}.",
+            "Learning: from the first half of the tasks to the second, quality {before:.2} → {after:.2}{}, cost per task {} → {}.",
+            if (after - before).abs() <= chance(&early, &late) { " (within chance)" } else { "" },
             mean_cost(&early, status.priced),
             mean_cost(&late, status.priced),
         ),
@@ -127,4 +128,14 @@ fn learning(records: &[&Record], status: &Status) -> String {
         }
         _ => "Learning, though these are too few scored answers to show it.".to_owned(),
     }
+}
+
+/// How far apart the mean qualities of two like sets of tasks may fall, 19 times in 20.
+fn chance(early: &[&Record], late: &[&Record]) -> f64 {
+    let scores = |records: &[&Record]| records.iter().filter_map(|record| record.quality).collect::<Vec<_>>();
+    let (early, late) = (scores(early), scores(late));
+    let all = || early.iter().chain(&late).copied();
+    let centre = mean(all()).unwrap_or(0.0);
+    let variance = mean(all().map(|score| (score - centre).powi(2))).unwrap_or(0.0);
+    1.96 * (variance / early.len() as f64 + variance / late.len() as f64).sqrt()
 }

@@ -32,6 +32,11 @@ impl Trouble {
         self.interrupted || self.fatal.is_some()
     }
 
+    /// Why no more tasks start, unless it was an interruption.
+    pub fn cause(&self) -> Option<&str> {
+        self.fatal.as_deref()
+    }
+
     pub fn stop(&mut self, cause: impl ToString) {
         self.fatal.get_or_insert_with(|| cause.to_string());
     }

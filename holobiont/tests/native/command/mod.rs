@@ -13,6 +13,7 @@ mod failures;
 mod live;
 mod manual;
 mod paper;
+mod record;
 mod resume;
 mod run;
 mod serve;
