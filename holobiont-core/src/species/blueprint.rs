@@ -133,7 +133,6 @@ impl<'a> Setting<'a> {
             return messages;
         }
         scratch.clear();
-        scratch.push_str(&task.text);
         for &read in reads {
             let role = &*self.genome.stages[read].stage.role;
             if !self.genome.stages[read].stage.calls_model() {
@@ -146,6 +145,10 @@ impl<'a> Setting<'a> {
                 let own = at == index && self.pairs_up(stage, read);
                 quote(scratch, "draft", &attributes[..2 + usize::from(own)], &draft.text);
             }
+        }
+        // The task comes last. A small model that has just read a draft writes another, tags and all.
+        if !task.text.is_empty() {
+            scratch.extend(["\n\n", &task.text]);
         }
         messages.push(Message::user(&**scratch));
         messages

@@ -14,7 +14,11 @@ fn dear_and_cheap() -> Config {
 }
 
 fn cheap_fails_hard_tasks(call: &Seen) -> Script {
-    say(if call.is("cheap") && call.prompt().starts_with("hard") { "wrong" } else { "right" })
+    say(if call.is("cheap") && call.prompt().lines().last().is_some_and(|task| task.starts_with("hard")) {
+        "wrong"
+    } else {
+        "right"
+    })
 }
 
 #[test]

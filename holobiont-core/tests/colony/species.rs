@@ -46,6 +46,7 @@ fn a_spider_reads_every_draft_and_knows_its_own() {
     sim.run(Task::new("the task").by("s-sso"));
     for (own, reviser) in (1..).zip(&sim.calls[3..6]) {
         assert!((1..=3).all(|n| reviser.prompt().contains(&format!("spider #{n}"))));
+        assert!(reviser.prompt().ends_with("</draft>\n\nthe task"));
         assert!(reviser.prompt().contains(&format!("yours=\"true\">\nspider #{own}")));
     }
     let merger = sim.calls[6].prompt();
