@@ -147,9 +147,8 @@ impl<'a> Setting<'a> {
             }
         }
         // The task comes last. A small model that has just read a draft writes another, tags and all.
-        if !task.text.is_empty() {
-            scratch.extend(["\n\n", &task.text]);
-        }
+        let gap = if scratch.is_empty() || task.text.is_empty() { "" } else { "\n\n" };
+        scratch.extend([gap, &task.text]);
         messages.push(Message::user(&**scratch));
         messages
     }

@@ -73,6 +73,13 @@ impl Draft {
     }
 }
 
+/// The body of a reply that is one block like those that its model was shown, closed or cut short.
+pub(super) fn without_tags(reply: &str) -> Option<&str> {
+    let (attributes, rest) = reply.trim().strip_prefix("<draft from=\"")?.split_once(">\n")?;
+    let body = rest.strip_suffix("</draft>").unwrap_or(rest).trim();
+    (!attributes.contains('\n') && !body.is_empty() && !body.contains("</draft>")).then_some(body)
+}
+
 /// Sets each draft's `same_as`.
 pub(super) fn compare(drafts: &mut [Draft]) {
     for at in 1..drafts.len() {

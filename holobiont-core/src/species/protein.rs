@@ -114,7 +114,19 @@ impl Protein {
         }
     }
 
-    fn absorb_reply(&mut self, setting: Setting<'_>, stage: usize, index: usize, reply: Reply, model: Text) {
+    fn absorb_reply(
+        &mut self,
+        setting: Setting<'_>,
+        stage: usize,
+        index: usize,
+        mut reply: Reply,
+        model: Text,
+    ) {
+        if !setting.genome.stages[stage].reads.is_empty()
+            && let Some(body) = draft::without_tags(&reply.text)
+        {
+            reply.text = body.into();
+        }
         let had_tools = setting.is_last(stage) && !setting.task.tools.is_empty();
         let draft = &mut self.drafts[stage][index];
         draft.flaw = match reply.stop {

@@ -245,3 +245,18 @@ fn without_learning_a_vote_stays_plain() {
     assert_eq!(last_calls(false), 30 * 5);
     assert!(last_calls(true) < 30 * 5);
 }
+
+#[test]
+fn a_reply_that_copies_the_tags_of_a_draft_loses_them() {
+    let answer = |species, text: &str| {
+        let text = text.to_owned();
+        let mut sim = Sim::new(config(&["m"]), move |_| say(&text));
+        sim.run(Task::new("the task").by(species)).answer.unwrap().to_string()
+    };
+    let block = "<draft from=\"ant\" n=\"4\">\n42\n</draft>";
+    assert_eq!(answer("aco", block), "42");
+    assert_eq!(answer("aco", block.trim_end_matches("</draft>")), "42");
+    assert_eq!(answer("solo", block), block);
+    let comment = format!("{block} is wrong");
+    assert_eq!(answer("aco", &comment), comment);
+}

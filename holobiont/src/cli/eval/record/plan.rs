@@ -76,7 +76,13 @@ impl Plan {
             swarm.name.clone()
         };
         let task = setup.complete(&self.entries[trial.entry].task);
-        Task { species: Some(name), key: Some(trial.key.clone()), conversation: None, ..task }
+        Task {
+            species: Some(name),
+            key: Some(trial.key.clone()),
+            conversation: None,
+            remember: Some(false),
+            ..task
+        }
     }
 
     /// The most that `trials` can come to, if none of their calls is saved.
@@ -176,7 +182,8 @@ fn terms(swarm: &Arm, setup: &Setup) -> Value {
         json!([setup.settings.version_of(&it.name), it.max_tokens, it.temperature, it.size, own, borrowed])
     };
     let models: Vec<_> = config.models.iter().filter(|model| calls(swarm, model)).map(describe).collect();
-    json!([species, models, config.seed, config.pass_mark, config.task_budget])
+    let knowledge = json!([config.cards, config.personas, config.knowledge]);
+    json!([species, models, knowledge, config.seed, config.pass_mark, config.task_budget])
 }
 
 fn judging(setup: &Setup) -> Value {
