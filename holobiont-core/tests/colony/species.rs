@@ -50,7 +50,7 @@ fn a_spider_reads_every_draft_and_knows_its_own() {
         assert!(reviser.prompt().contains(&format!("yours=\"true\">\nspider #{own}")));
     }
     let merger = sim.calls[6].prompt();
-    assert!(merger.starts_with("the task") && (4..=6).all(|n| merger.contains(&format!("reviser #{n}"))));
+    assert!(merger.ends_with("the task") && (4..=6).all(|n| merger.contains(&format!("reviser #{n}"))));
 }
 
 #[test]
