@@ -1,11 +1,13 @@
 //! `holobiont eval compare`
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use holobiont::core::eval::{Advice, CompareSettings, Policy, compare};
 use holobiont::eval::{outcomes, replay};
 
+use super::record::{Recording, record};
 use crate::cli::terminal;
 
 /// Sets routing beside each fixed model, and says which to use and what that saves
@@ -45,6 +47,8 @@ pub struct Args {
     /// Prints the comparison as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    recording: Recording,
 }
 
 pub async fn run(args: Args) -> Result<()> {
@@ -58,14 +62,33 @@ pub async fn run(args: Args) -> Result<()> {
         seeds: args.seeds,
     };
     settings.validate()?;
-    let path = args.file;
+    let recorded = match outcomes::are_in(&args.file)? {
+        true => Some(args.file),
+        false => record(&args.file, &args.recording).await?,
+    };
+    let Some(path) = recorded else { return Ok(()) };
     let evaluation = compare(&outcomes::read(&path)?, &settings).map_err(|error| error.at(path.display()))?;
     if args.json {
         return terminal::json(&evaluation);
     }
     terminal::line(&evaluation)?;
     if evaluation.recommendation.advice == Advice::Route {
-        terminal::line(format_args!("To do so, give `run` or `serve` --warm-start {}.", path.display()))?;
+        let compared = evaluation.coverage.iter().filter(|line| line.compared);
+        let compete: Vec<_> =
+            compared.map(|line| species(&line.arm)).collect::<BTreeSet<_>>().into_iter().collect();
+        terminal::line(format_args!(
+            "To do so, give `run` or `serve` --warm-start {}, and set compete = {compete:?} in the config.",
+            path.display()
+        ))?;
     }
     Ok(())
+}
+
+/// A colony would also explore the species that were not recorded, at a cost that the comparison has not seen.
+fn species(arm: &str) -> &str {
+    match arm.split_once(':') {
+        Some((species, _)) => species,
+        None if arm == "cascade" => arm,
+        None => "solo",
+    }
 }
