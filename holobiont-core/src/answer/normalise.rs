@@ -43,6 +43,10 @@ pub(super) fn normalise(text: &str, kept: impl Fn(char) -> bool) -> String {
     let mut rest = text;
     let mut after_operand = false;
     while let Some(first) = rest.chars().next() {
+        if first == ' ' {
+            (rest, after_operand) = (&rest[1..], false);
+            continue;
+        }
         let negative = matches!(first, '-' | '−') && !after_operand;
         let signless = &rest[first.len_utf8()..];
         let unsigned = if negative { signless.strip_prefix(is_currency).unwrap_or(signless) } else { rest };
@@ -52,7 +56,12 @@ pub(super) fn normalise(text: &str, kept: impl Fn(char) -> bool) -> String {
             push_number(&mut tokens, negative, unsigned)
         } else if is_letter(first) {
             let (word, rest) = rest.split_at(rest.find(|c| !is_letter(c)).unwrap_or(rest.len()));
-            tokens.extend(word.chars().flat_map(char::to_lowercase));
+            if word.is_ascii() {
+                tokens.push_str(word);
+                tokens[before..].make_ascii_lowercase();
+            } else {
+                tokens.extend(word.chars().flat_map(char::to_lowercase));
+            }
             rest
         } else {
             if first.is_alphanumeric() || !first.is_whitespace() && kept(first) {

@@ -28,6 +28,8 @@ impl Step {
 
 /// Positions in the list of steps.
 type Order = heapless::Vec<usize, MAX_RUNGS>;
+/// Orders, each with its expected quality and cost.
+type Nearby = Vec<(Order, f64, f64)>;
 
 struct Ladder {
     steps: Vec<Step>,
@@ -55,42 +57,49 @@ impl Ladder {
         (quality, cost)
     }
 
-    /// Climbs to a local maximum of quality − `price` × cost by adding, moving, replacing and dropping rungs.
-    fn improve(&self, mut order: Order, price: f64) -> Order {
-        let worth = |order: &[usize]| match self.outcome(order) {
-            _ if order.is_empty() => f64::NEG_INFINITY,
-            (quality, cost) => quality - price * cost,
+    /// Lists `order` and all that adding, moving, replacing or dropping one rung makes of it.
+    fn survey(&self, order: &Order, nearby: &mut Nearby) {
+        nearby.clear();
+        let mut consider = |candidate: &Order| {
+            let (quality, cost) = self.outcome(candidate);
+            nearby.push((
+                candidate.clone(),
+                if candidate.is_empty() { f64::NEG_INFINITY } else { quality },
+                cost,
+            ));
         };
-        let mut best = (worth(&order), order.clone());
+        consider(order);
+        for step in 0..self.steps.len() {
+            let rest: Order = order.iter().copied().filter(|&other| other != step).collect();
+            if rest.len() < order.len() {
+                consider(&rest);
+            }
+            // Later places first, so that equal models keep the order in which they are listed.
+            for place in (0..=rest.len()).rev() {
+                let mut changed = rest.clone();
+                if changed.insert(place, step).is_ok() {
+                    consider(&changed);
+                }
+                changed.clone_from(&rest);
+                if let Some(rung) = changed.get_mut(place) {
+                    *rung = step;
+                    consider(&changed);
+                }
+            }
+        }
+    }
+
+    /// Climbs to a local maximum of quality − `price` × cost. `nearby` serves the next climb too, at any price.
+    fn improve(&self, mut order: Order, price: f64, nearby: &mut Nearby) -> Order {
         for _ in 0..2 * MAX_RUNGS {
-            let mut consider = |candidate: &Order| {
-                let worth = worth(candidate);
-                if worth > best.0 + 1e-6 {
-                    best = (worth, candidate.clone());
-                }
-            };
-            for step in 0..self.steps.len() {
-                let rest: Order = order.iter().copied().filter(|&other| other != step).collect();
-                if rest.len() < order.len() {
-                    consider(&rest);
-                }
-                // Later places first, so that equal models keep the order in which they are listed.
-                for place in (0..=rest.len()).rev() {
-                    let mut changed = rest.clone();
-                    if changed.insert(place, step).is_ok() {
-                        consider(&changed);
-                    }
-                    changed.clone_from(&rest);
-                    if let Some(rung) = changed.get_mut(place) {
-                        *rung = step;
-                        consider(&changed);
-                    }
-                }
+            if nearby.first().is_none_or(|(centre, ..)| *centre != order) {
+                self.survey(&order, nearby);
             }
-            if best.1 == order {
-                break;
+            let worths = nearby.iter().map(|(order, quality, cost)| (order, quality - price * cost));
+            match worths.reduce(|best, next| if next.1 > best.1 + 1e-6 { next } else { best }) {
+                Some((best, _)) if *best != order => order.clone_from(best),
+                _ => break,
             }
-            order.clone_from(&best.1);
         }
         if order.is_empty() { Order::from_iter([0]) } else { order }
     }
@@ -100,11 +109,11 @@ impl Ladder {
         let dearest = self.steps.iter().map(|step| step.cost).fold(NEXT_TO_NOTHING, f64::max);
         let (target, least) = (best.quality() + MARGIN, LEAST_PRICE / dearest);
         let highest = BARGAIN / best.cost.max(dearest / 100.0);
-        let mut order = Order::new();
+        let (mut order, mut nearby) = (Order::new(), Nearby::new());
         for price in
             successors(Some(highest), |&price| (price > least).then(|| (price * 0.7).max(least))).take(32)
         {
-            order = self.improve(order, price);
+            order = self.improve(order, price, &mut nearby);
             if self.outcome(&order).0 >= target {
                 break;
             }
@@ -131,7 +140,7 @@ pub(super) fn plan(skills: &Skills, task_type: &str, brief: &Brief) -> Plan {
         // The most hopeful of many estimates is too high, so the bar takes only part of the optimism.
         ladder.matching(&step(&brief.singles[best], 0.6 * optimism))
     } else {
-        ladder.improve(Order::new(), brief.price)
+        ladder.improve(Order::new(), brief.price, &mut Nearby::new())
     };
     let odds = |&at: &usize| {
         let quality = step(&brief.singles[at], 0.0).quality();
