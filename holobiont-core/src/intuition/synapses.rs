@@ -10,6 +10,28 @@ pub(super) const UNIT: f32 = 1024.0;
 /// Dense rows, and the sums that they are added to, come in whole blocks of this many targets.
 pub(super) const BLOCK: usize = 32;
 
+fn add(sum: &mut i16, weight: i16, activity: i16) {
+    *sum = sum.saturating_add(((i32::from(weight) * i32::from(activity)) >> 16) as i16);
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+fn add_block(sums: &mut [i16; BLOCK], weights: &[i16; BLOCK], activity: i16) {
+    for lane in 0..BLOCK {
+        add(&mut sums[lane], weights[lane], activity);
+    }
+}
+
+/// WebAssembly is built for size, and then the compiler vectorises no loop.
+#[cfg(target_arch = "wasm32")]
+#[inline(always)]
+fn add_block(sums: &mut [i16; BLOCK], weights: &[i16; BLOCK], activity: i16) {
+    use wide::{bytemuck::cast, i16x8};
+    let ([a, b, c, d], [e, f, g, h]): ([i16x8; 4], [i16x8; 4]) = (cast(*sums), cast(*weights));
+    let add =
+        |sums: i16x8, weights: i16x8| sums.saturating_add(weights.mul_keep_high(i16x8::splat(activity)));
+    *sums = cast([add(a, e), add(b, f), add(c, g), add(d, h)]);
+}
+
 /// The synapses that leave one neuron.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Row {
@@ -115,9 +137,6 @@ impl Synapses {
         if self.rows.is_empty() {
             return;
         }
-        let add = |sum: &mut i16, weight: i16, activity: i16| {
-            *sum = sum.saturating_add(((i32::from(weight) * i32::from(activity)) >> 16) as i16);
-        };
         // Much of the time goes on waiting for memory, and short loops let it wait for many rows at once.
         let (mut sparse, mut dense) = (Vec::with_capacity(active.len()), Vec::with_capacity(active.len()));
         for &(source, activity) in active {
@@ -134,9 +153,7 @@ impl Synapses {
             let mut block = *sums;
             for &(blocks, activity) in &dense {
                 let Some(weights) = blocks.get(at) else { continue };
-                for lane in 0..BLOCK {
-                    add(&mut block[lane], weights[lane], activity);
-                }
+                add_block(&mut block, weights, activity);
             }
             *sums = block;
         }
