@@ -4,7 +4,7 @@
 
 use std::path::Path;
 
-use holobiont_bindings::{self as facade, js, to_json};
+use holobiont_bindings::{self as facade, js};
 use napi::Result;
 use napi::bindgen_prelude::Uint8Array;
 use napi_derive::napi;
@@ -81,13 +81,13 @@ impl Colony {
     }
 
     #[napi]
-    pub fn input(&mut self, now: f64, kind: u8, subject: f64, text: String, details: String) -> Result<()> {
-        self.with(|colony| colony.input(now, kind, subject, &text, &details))
+    pub fn input(&mut self, bytes: &[u8], length: u32) -> Result<()> {
+        self.with(|colony| colony.input(bytes.get(..length as usize).unwrap_or(bytes)))
     }
 
     #[napi]
-    pub fn drain(&mut self) -> Result<&str> {
-        self.with(js::Colony::drain)
+    pub fn drain(&mut self, bytes: &[u8], length: u32) -> Result<&str> {
+        self.with(|colony| colony.drain(bytes.get(..length as usize).unwrap_or(bytes)))
     }
 
     #[napi]
@@ -122,7 +122,7 @@ impl Colony {
 }
 
 #[napi]
-pub struct Router(facade::Router);
+pub struct Router(js::Router);
 
 #[napi]
 impl Router {
@@ -138,27 +138,27 @@ impl Router {
             Some(saved) => facade::Router::load(instance as u64, saved),
             None => facade::Router::new(&arms, Some(&routing), seed as u64, instance as u64),
         };
-        router.map(Self).map_err(throw)
+        router.map(js::Router::new).map(Self).map_err(throw)
     }
 
     #[napi]
-    pub fn choose(&mut self, task_type: String, text: String, options: String) -> Result<String> {
-        self.0.choose(&task_type, &text, Some(&options)).map(|choice| to_json(&choice)).map_err(throw)
+    pub fn choose(&mut self, task_type: String, text: String, options: String) -> Result<&str> {
+        self.0.choose(&task_type, &text, &options).map_err(throw)
     }
 
     #[napi]
     pub fn feedback(&mut self, id: String, quality: f64, cost: Option<f64>, ms: Option<f64>) -> Result<bool> {
-        self.0.feedback(&id, quality, cost, ms).map_err(throw)
+        self.0.handle.feedback(&id, quality, cost, ms).map_err(throw)
     }
 
     #[napi]
     pub fn command(&mut self, command: String) -> Result<String> {
-        self.0.command(&command).map_err(throw)
+        self.0.handle.command(&command).map_err(throw)
     }
 
     #[napi]
     pub fn save(&mut self) -> Result<Uint8Array> {
-        self.0.save().map(Into::into).map_err(throw)
+        self.0.handle.save().map(Into::into).map_err(throw)
     }
 }
 

@@ -3,10 +3,14 @@
 import type { Engine } from "../node/src/engine.js";
 
 export class Colony {
-  submit(now: number, text: unknown, options: string): number;
-  input(now: number, kind: number, subject: number, text: unknown, details: string): void;
+  submit(now: number, text: unknown, options: unknown): number;
+  input(batch: Uint8Array): void;
+  drain(batch: Uint8Array): string;
 }
 
-export const Router: Engine["Router"];
+export class Router {
+  choose(type: string, text: unknown, options: string): string;
+}
+
 export const command: Engine["command"];
 export default function load(options: { module_or_path: unknown }): Promise<unknown>;

@@ -1,7 +1,7 @@
 // The entry point for browsers and workers.
 
 import loadGlue, * as glue from "#glue";
-import { type Engine, type Input, install } from "../node/src/engine.js";
+import { type Engine, install } from "../node/src/engine.js";
 
 export * from "../node/src/api.js";
 
@@ -12,21 +12,31 @@ declare const MODULE_FILE: string;
 export type ModuleSource = string | URL | Response | ArrayBuffer | Uint8Array | WebAssembly.Module;
 
 const encoder = new TextEncoder();
-const scratch = new Uint8Array(1 << 16);
+const [forText, forOptions] = [new Uint8Array(1 << 16), new Uint8Array(1 << 16)];
 
-/** The bytes are good until the next call. */
-function utf8(text: string): Uint8Array {
+/** The bytes are good until `scratch` is used again. */
+function utf8(text: string, scratch: Uint8Array): Uint8Array {
   if (3 * text.length > scratch.length) return encoder.encode(text);
   return scratch.subarray(0, encoder.encodeInto(text, scratch).written);
 }
 
 class Colony extends glue.Colony {
   override submit(now: number, text: string, options: string): number {
-    return super.submit(now, utf8(text), options);
+    return super.submit(now, utf8(text, forText), utf8(options, forOptions));
   }
 
-  override input(now: number, kind: Input, subject: number, text: string, details: string): void {
-    super.input(now, kind, subject, utf8(text), details);
+  override input(bytes: Uint8Array, length?: number): void {
+    super.input(bytes.subarray(0, length));
+  }
+
+  override drain(bytes: Uint8Array, length?: number): string {
+    return super.drain(bytes.subarray(0, length));
+  }
+}
+
+class Router extends glue.Router {
+  override choose(type: string, text: string, options: string): string {
+    return super.choose(type, utf8(text, forText), options);
   }
 }
 
@@ -48,5 +58,5 @@ async function load(given: ModuleSource | Promise<ModuleSource> | undefined): Pr
   const isFile = source instanceof URL && source.protocol === "file:";
   const bytes = isFile ? globalThis.process?.getBuiltinModule?.("node:fs").readFileSync(source) : undefined;
   await loadGlue({ module_or_path: bytes ?? source });
-  install({ ...glue, Colony: Colony as unknown as Engine["Colony"] });
+  install({ ...glue, Colony, Router } as unknown as Engine);
 }

@@ -11,7 +11,8 @@ type Shape = 0 | string | { [field: string]: Shape };
 type Fields = Map<string, [string, Shape]>;
 type Path = (string | number)[];
 
-const NEEDS_ESCAPES = /[^\w :+.-]/;
+/** A control character, a quote, a backslash or a surrogate. */
+const NEEDS_ESCAPES = /[^ !#-[\]-\ud7ff\ue000-\uffff]/;
 /** Above the core's own limit, which gives the better message. This one stops a cycle. */
 const DEEPEST = 100;
 
@@ -70,11 +71,12 @@ function write(value: unknown, shape: Shape, path: Path, code: Code): string {
   if (isRecord(value)) {
     const fields = fieldsOf(shape, "toCore");
     for (const key of Object.keys(value)) {
-      if (value[key] === undefined) continue;
+      const item = value[key];
+      if (item === undefined) continue;
       const field = fields.get(key);
       path.push(key);
       const name = field ? `"${field[0]}"` : write(key, 0, path, code);
-      json += `${json && ","}${name}:${write(value[key], (field ?? fields.get("*"))?.[1] ?? 0, path, code)}`;
+      json += `${json && ","}${name}:${write(item, (field ?? fields.get("*"))?.[1] ?? 0, path, code)}`;
       path.pop();
     }
     return `{${json}}`;
@@ -97,16 +99,20 @@ function refusal(code: Code, path: Path, problem: string): HolobiontError {
   return new HolobiontError(code, `\`${place.replace(/^\./, "").slice(0, 200) || "the value"}\` ${problem}`);
 }
 
-/** One of the core's values, parsed already, with its fields in camel case. */
+/** One of the core's values, parsed already, with its fields in camel case. It may be changed in place. */
 export function rename<T>(value: unknown, shape: Shape): T {
   if (shape === 0 || typeof value !== "object" || value === null) return value as T;
   if (Array.isArray(value)) return value.map((item) => rename(item, shape)) as T;
-  const fields = fieldsOf(shape, "fromCore");
-  const entries = Object.entries(value).map(([key, item]) => {
-    const [name, inner] = fields.get(key) ?? [key, fields.get("*")?.[1] ?? 0];
-    return [name, rename(item, inner)];
-  });
-  return Object.fromEntries(entries);
+  const [fields, record] = [fieldsOf(shape, "fromCore"), value as Record<string, unknown>];
+  const others = fields.get("*");
+  // The keys of a map are a user's, and only on the object that has it is `__proto__` a key like any other.
+  const renamed: Record<string, unknown> = others ? record : {};
+  for (const key of Object.keys(record)) {
+    const field = fields.get(key);
+    const inner = (field ?? others)?.[1] ?? 0;
+    renamed[field && !others ? field[0] : key] = inner === 0 ? record[key] : rename(record[key], inner);
+  }
+  return renamed as T;
 }
 
 export function decode<T>(json: string, shape: TypeName | 0 = 0): T {

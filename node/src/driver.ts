@@ -1,4 +1,4 @@
-// The loop around the core: inputs go in as they come, and outputs are drained once per microtask turn.
+// The loop around the core: once per microtask turn, the inputs so far go in and the outputs come out.
 
 import { Alarm } from "./alarm.js";
 import { type ColonyHandle, Input, native } from "./engine.js";
@@ -6,6 +6,7 @@ import { HolobiontError, translate } from "./errors.js";
 import { arrival, leaveAtExit } from "./fleet.js";
 import { Frames, type Reader } from "./frame.js";
 import type * as core from "./generated/types.js";
+import { Inputs } from "./inputs.js";
 import type { Job } from "./job.js";
 import type { ModelFunction } from "./model.js";
 import type { Remote } from "./remote.js";
@@ -14,6 +15,8 @@ import type { Functions } from "./task.js";
 import { CheckRun, FunctionRun, ModelCall, type Sink, ToolRun, type Work } from "./work.js";
 
 const NOW = Promise.resolve();
+/** The low bits of a work's id are its place among the open ones. */
+const PLACE = 2 ** 28 - 1;
 
 /** Something to do once the colony has caught up with its store, and whom to tell once that is saved. */
 interface Action {
@@ -24,10 +27,12 @@ interface Action {
 
 export class Driver implements Reader, Sink {
   readonly listeners = new Set<(event: core.Event) => void>();
-  /** Every task that has not ended. */
-  readonly jobs = new Map<Job, (() => void)[] | undefined>();
+  /** Tasks that wait for a round with the store. */
+  readonly #unsubmitted = new Set<Job>();
   readonly #submitted = new Map<number, Job>();
-  readonly #work = new Map<number, Work>();
+  /** By place. A map that fills and empties this often keeps its garbage alive. */
+  readonly #work: (Work | undefined)[] = [];
+  readonly #inputs = new Inputs();
   readonly #signals = new Signals((job) => this.cancel(job));
   readonly #warnedOf = new Set<string>();
   #actions: Action[] = [];
@@ -53,9 +58,9 @@ export class Driver implements Reader, Sink {
   }
 
   submit(job: Job, options: string): void {
-    this.jobs.set(job, undefined);
     if (job.options.signal) this.#signals.watch(job, job.options.signal);
     if (this.remote) {
+      this.#unsubmitted.add(job);
       this.#enqueue({
         act: () => this.#submit(job, options),
         failed: (error) => job.serial === undefined && this.#end(job, error),
@@ -67,17 +72,18 @@ export class Driver implements Reader, Sink {
   }
 
   #submit(job: Job, options: string): void {
-    if (!this.jobs.has(job)) return;
+    if (job.hasEnded) return;
     try {
       job.serial = this.handle.submit(Date.now(), job.text, options);
       this.#submitted.set(job.serial, job);
+      if (this.remote) this.#unsubmitted.delete(job);
     } catch (thrown) {
       this.#end(job, translate(thrown));
     }
   }
 
   cancel(job: Job): void {
-    if (!this.jobs.has(job)) return;
+    if (job.hasEnded) return;
     if (job.serial === undefined) this.#end(job, cancelled(job.options.signal));
     else this.#tell(Input.Cancel, job.serial);
   }
@@ -124,9 +130,7 @@ export class Driver implements Reader, Sink {
 
   /** Resolves once the tasks that are running now have ended, and all is saved. */
   async settled(): Promise<void> {
-    const ended = ([job, waiting]: [Job, (() => void)[] | undefined]): Promise<void> =>
-      new Promise((resolve) => this.jobs.set(job, [...(waiting ?? []), resolve]));
-    await Promise.all([...this.jobs].map(ended));
+    await Promise.all([...this.#unsubmitted, ...this.#submitted.values()].map((job) => job.ended()));
     await this.perform(() => this.remote || this.#drain());
     if (this.#isReplica) await arrival(native(() => this.handle.receipt?.("stored")));
     await this.#rounds;
@@ -142,7 +146,7 @@ export class Driver implements Reader, Sink {
 
   report(work: Work, kind: Input, text: string, details: string): void {
     try {
-      this.handle.input(Date.now(), kind, work.id, text, details);
+      this.#give(kind, work.id, text, details);
     } catch (thrown) {
       const error = translate(thrown);
       if (error.code !== "internal") throw error;
@@ -150,7 +154,7 @@ export class Driver implements Reader, Sink {
     }
     if (kind !== Input.Chunk) {
       work.isOpen = false;
-      this.#work.delete(work.id);
+      this.#close(work.id);
       this.#needsStore = true;
     }
     this.#schedule();
@@ -165,12 +169,24 @@ export class Driver implements Reader, Sink {
 
   #tell(kind: Input, subject: number): void {
     try {
-      this.handle.input(Date.now(), kind, subject, "", "");
+      this.#give(kind, subject, "", "");
     } catch {
       // Only a broken handle refuses these, and draining it tells every caller so.
     }
     this.#needsStore = true;
     this.#schedule();
+  }
+
+  /** An input waits for the next drain, unless a store must hear of it or the core may refuse its details. */
+  #give(kind: Input, subject: number, text: string, details: string): void {
+    const inputs = this.#inputs;
+    inputs.add(kind, subject, text, details);
+    if (!this.remote && !details && !inputs.isFull) return;
+    try {
+      this.handle.input(inputs.bytes, inputs.length);
+    } finally {
+      inputs.clear();
+    }
   }
 
   #enqueue(action: Action): void {
@@ -223,7 +239,7 @@ export class Driver implements Reader, Sink {
   /** The store failed, so no call may start. Work in flight goes on, and the tasks that have none end. */
   #weather(error: HolobiontError): void {
     this.#drain();
-    const busy = new Set(Array.from(this.#work.values(), (work) => work.job));
+    const busy = new Set(this.#work.map((work) => work?.job));
     for (const [serial, job] of this.#submitted) {
       if (busy.has(job)) continue;
       // One that may have paid for an answer waits for its outcome, which the next round gives.
@@ -236,7 +252,9 @@ export class Driver implements Reader, Sink {
 
   #drain(): void {
     if (!this.remote) this.#isScheduled = false;
-    const deadline = this.#frames.read(this.handle.drain(), this);
+    const { bytes, length } = this.#inputs;
+    this.#inputs.clear();
+    const deadline = this.#frames.read(this.handle.drain(bytes, length), this);
     this.#alarm.set(this.#submitted.size > 0 ? deadline : null);
   }
 
@@ -246,21 +264,27 @@ export class Driver implements Reader, Sink {
       this.#end(job, error);
       this.#tell(Input.Cancel, serial);
     }
-    for (const id of this.#work.keys()) this.abort(id);
+    for (const work of this.#work) if (work) this.abort(work.id);
     this.#alarm.set(null);
   }
 
   #end(job: Job, ending: core.Outcome | HolobiontError): void {
     job.end(ending);
-    for (const resolve of this.jobs.get(job) ?? []) resolve();
-    this.jobs.delete(job);
-    if (job.serial !== undefined) this.#submitted.delete(job.serial);
+    if (job.serial === undefined) this.#unsubmitted.delete(job);
+    else this.#submitted.delete(job.serial);
     if (job.options.signal) this.#signals.forget(job, job.options.signal);
   }
 
   #assign(work: Work): void {
-    this.#work.set(work.id, work);
+    this.#work[work.id & PLACE] = work;
     work.job.assign(work);
+  }
+
+  #close(id: number): Work | undefined {
+    const work = this.#work[id & PLACE];
+    if (work?.id !== id) return undefined;
+    this.#work[id & PLACE] = undefined;
+    return work;
   }
 
   call(task: number, work: number, request: core.Request): void {
@@ -285,8 +309,7 @@ export class Driver implements Reader, Sink {
   }
 
   abort(work: number): void {
-    this.#work.get(work)?.abort();
-    this.#work.delete(work);
+    this.#close(work)?.abort();
   }
 
   chunk(task: number, text: string): void {

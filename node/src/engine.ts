@@ -2,7 +2,7 @@
 
 import { HolobiontError, translate } from "./errors.js";
 
-/** The kinds of input, as `bindings/src/js/mod.rs` numbers them. */
+/** The kinds of input, as `bindings/src/js/inputs.rs` numbers them. */
 export enum Input {
   Reply,
   Chunk,
@@ -22,8 +22,9 @@ export interface Receipt {
 
 export interface ColonyHandle {
   submit(now: number, text: string, options: string): number;
-  input(now: number, kind: Input, subject: number, text: string, details: string): void;
-  drain(): string;
+  /** Both take a batch of inputs, which is the first `length` of `bytes`. */
+  input(bytes: Uint8Array, length: number): void;
+  drain(bytes: Uint8Array, length: number): string;
   exchange(now: number, report: number, value?: Uint8Array): Uint8Array;
   feedback(now: number, id: string, quality: number): boolean;
   command(now: number, command: string): string;

@@ -42,6 +42,18 @@ export class Frames {
     return deadline;
   }
 
+  /** A router's choice, which is a frame of its own. */
+  choice(frame: string): core.Choice {
+    this.#frame = frame;
+    this.#at = 0;
+    return {
+      id: this.#idPrefix + this.#count(),
+      arm: this.#name(),
+      shadow: this.#flag() ? this.#json() : null,
+      why: this.#why(),
+    };
+  }
+
   #output(reader: Reader): void {
     const kind = this.#count();
     const subject = kind === 8 ? 0 : this.#count();
@@ -62,7 +74,7 @@ export class Frames {
       model: this.#name(),
       role: this.#name(),
       system: this.#name(),
-      messages: this.#flag() ? [{ role: "user", content: this.#text() }] : decode(this.#text(), "Message"),
+      messages: this.#list(this.#message),
       maxTokens: this.#count(),
       temperature: this.#maybeNumber(),
       seed: this.#count(),
@@ -72,6 +84,12 @@ export class Frames {
     };
     if (this.#flag()) request.extras = this.#json();
     return request;
+  }
+
+  #message(): core.Message {
+    const form = this.#count();
+    if (form === 2) return decode(this.#text(), "Message");
+    return { role: form === 0 ? "user" : "assistant", content: this.#text() };
   }
 
   #outcome(serial: number): core.Outcome {
@@ -189,8 +207,8 @@ export class Frames {
   }
 
   #list<T>(read: (this: Frames) => T): T[] {
-    const items: T[] = [];
-    for (let left = this.#count(); left > 0; left--) items.push(read.call(this));
+    const items = new Array<T>(this.#count());
+    for (let at = 0; at < items.length; at++) items[at] = read.call(this);
     return items;
   }
 }

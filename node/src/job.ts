@@ -30,6 +30,7 @@ export class Job {
   #inbox: Work[] = [];
   #ending: Outcome | HolobiontError | undefined;
   #wake: (() => void) | undefined;
+  #waiting: (() => void)[] | undefined;
 
   constructor(
     readonly text: string,
@@ -47,6 +48,18 @@ export class Job {
   end(ending: Outcome | HolobiontError): void {
     this.#ending ??= ending;
     this.#rouse();
+    if (this.#waiting) for (const resolve of this.#waiting) resolve();
+  }
+
+  get hasEnded(): boolean {
+    return this.#ending !== undefined;
+  }
+
+  /** For a task that has yet to end. */
+  ended(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#waiting = [...(this.#waiting ?? []), resolve];
+    });
   }
 
   #rouse(): void {

@@ -12,7 +12,9 @@ export function asReply(given: unknown): Reply {
   if (!isRecord(given)) {
     throw new TypeError(`a model must give a string, a reply or an async iterable, not ${kindOf(given)}`);
   }
-  const reply: Reply = Object.fromEntries(Object.entries(given).filter(([, field]) => field != null));
+  const reply: Reply = {};
+  for (const name of Object.keys(given))
+    if (given[name] != null) reply[name as "text"] = given[name] as string;
   const { text = "", toolCalls } = reply;
   if (typeof text !== "string")
     throw new TypeError(`a reply's \`text\` must be a string, not ${kindOf(text)}`);

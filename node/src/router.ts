@@ -3,6 +3,7 @@ import { command, decode, encode, expect, type TypeName } from "./convert.js";
 import { native, newInstance, type RouterHandle } from "./engine.js";
 import { HolobiontError } from "./errors.js";
 import { read, type Saved, write } from "./files.js";
+import { Frames } from "./frame.js";
 import type * as core from "./generated/types.js";
 
 export interface RouterOptions extends core.Routing {
@@ -34,6 +35,7 @@ const SAVED = Symbol();
 /** The colony's learning on its own: choose an arm, do the work yourself, and give feedback. */
 export class Router {
   readonly #handle: RouterHandle;
+  readonly #frames: Frames;
 
   constructor(arms: readonly core.ArmSpec[], options: RouterOptions = {}) {
     expect(options, "object", "options", "invalid_config");
@@ -46,7 +48,9 @@ export class Router {
       encode(arms, "Arm", "invalid_config"),
       encode(routing, "Routing", "invalid_config"),
     ];
-    this.#handle = native((engine) => new engine.Router(list, settings, seed, newInstance(), saved));
+    const instance = newInstance();
+    this.#handle = native((engine) => new engine.Router(list, settings, seed, instance, saved));
+    this.#frames = new Frames(instance);
   }
 
   /** The router that `save` left, with its arms and settings. */
@@ -60,8 +64,9 @@ export class Router {
     expect(type ?? "", "string", "type", "invalid_task");
     expect(text ?? "", "string", "text", "invalid_task");
     const options = encode(rest, "ChoiceOptions", "invalid_task");
-    // None of its fields is spelled differently here, and this is the hot path.
-    return decode(native(() => this.#handle.choose(type ?? "", text ?? "", options)));
+    return this.#frames.choice(
+      native(() => this.#handle.choose(type ?? "", text ?? "", options === "{}" ? "" : options)),
+    );
   }
 
   /** Reports how a choice or a shadow run went. Returns `false` if that id has had its feedback. */

@@ -153,7 +153,7 @@ export class CheckRun extends Work {
       if (typeof score !== "number" && typeof score !== "boolean") {
         throw new TypeError(`it must give a number from 0 to 1 or a boolean, not ${kindOf(score)}`);
       }
-      this.report(Input.Score, "", String(Number(score)));
+      this.report(Input.Score, String(Number(score)));
     } catch (thrown) {
       if (this.isOpen) job.checkCause = thrown;
       this.report(Input.CheckError, messageOf(thrown));

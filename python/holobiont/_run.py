@@ -178,12 +178,15 @@ def _lift_system(options: dict[str, Any]) -> None:
     """Takes system messages, as OpenAI's format has them, out of the conversation."""
     prompts, turns = [_as_text(options.get("system"), "system")], []
     for number, turn in enumerate(options["messages"] or ()):
-        if isinstance(turn, Mapping) and not isinstance(turn.get("content"), str | None):
-            turn = {**turn, "content": _as_text(turn["content"], f"messages[{number}].content")}
-        if isinstance(turn, Mapping) and turn.get("role") in ("system", "developer"):
-            prompts.append(turn.get("content"))
-        else:
-            turns.append(turn)
+        # Asking an abstract class would take longer than all else that is done with a turn.
+        if type(turn) is dict or isinstance(turn, Mapping):
+            content = turn.get("content")
+            if content is not None and not isinstance(content, str):
+                turn = {**turn, "content": _as_text(content, f"messages[{number}].content")}
+            if turn.get("role") in ("system", "developer"):
+                prompts.append(turn.get("content"))
+                continue
+        turns.append(turn)
     options["messages"] = turns
     options["system"] = "\n\n".join(prompt for prompt in prompts if prompt) or None
 

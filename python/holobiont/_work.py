@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from ._native import Request
     from ._run import Run
 
+# What callbacks mostly give. These need no slow test against an abstract class.
+PLAIN = frozenset({str, Reply, bool, float})
+
 
 class Work:
     """An async callback runs as a task on its caller's loop, and any other on a thread."""
@@ -63,7 +66,7 @@ class Work:
             return
         try:
             value = self.function(self.argument)
-            if isinstance(value, Awaitable | AsyncIterable):
+            if type(value) not in PLAIN and isinstance(value, Awaitable | AsyncIterable):
                 return self._move(value, is_async=True)
             answer = self.read(value)
         except BaseException as error:
@@ -77,7 +80,7 @@ class Work:
             value = self.function(self.argument)
             if type(value) is CoroutineType:
                 value = await value
-            if type(value) is not str:
+            if type(value) not in PLAIN:
                 while isinstance(value, Awaitable):
                     value = await value
                 if isinstance(value, Iterator):

@@ -61,7 +61,8 @@ pub fn encode(options: Option<&Bound<'_, PyDict>>) -> PyResult<Option<String>> {
 
 /// `value` as dicts and lists.
 pub fn plain<'py>(py: Python<'py>, value: &impl Serialize) -> PyResult<Bound<'py, PyAny>> {
-    py.import("json")?.call_method1("loads", (to_json(value),))
+    static LOADS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    LOADS.import(py, "json", "loads")?.call1((to_json(value),))
 }
 
 /// `value` as the class of this name in `holobiont.records`.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use holobiont_bindings::core::{Message, intuition, knowledge};
+use holobiont_bindings::core::{Message, Speaker, intuition, knowledge};
 use holobiont_bindings::{self as facade, Code, from_json, to_json};
 use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
@@ -113,11 +113,12 @@ impl Request {
 }
 
 fn turn<'py>(py: Python<'py>, message: &Message) -> PyResult<Bound<'py, PyAny>> {
-    if *message != Message::user(message.content.clone()) {
+    if !message.is_plain() {
         return plain(py, message);
     }
     let turn = PyDict::new(py);
-    turn.set_item(intern!(py, "role"), intern!(py, "user"))?;
+    let role = if message.role == Speaker::User { intern!(py, "user") } else { intern!(py, "assistant") };
+    turn.set_item(intern!(py, "role"), role)?;
     turn.set_item(intern!(py, "content"), &*message.content)?;
     Ok(turn.into_any())
 }

@@ -2,7 +2,7 @@
 
 #![allow(missing_docs, reason = "each method is the facade's of the same name")]
 
-use holobiont_bindings::{self as facade, js, to_json};
+use holobiont_bindings::{self as facade, js};
 use wasm_bindgen::prelude::*;
 
 type Result<T> = std::result::Result<T, JsError>;
@@ -32,16 +32,16 @@ impl Colony {
         Ok(Self(js::Colony::new(handle.map_err(throw)?, instance)))
     }
 
-    pub fn submit(&mut self, now: f64, text: &[u8], options: &str) -> Result<f64> {
-        self.0.submit(now, str::from_utf8(text)?, options).map_err(throw)
+    pub fn submit(&mut self, now: f64, text: &[u8], options: &[u8]) -> Result<f64> {
+        self.0.submit(now, str::from_utf8(text)?, str::from_utf8(options)?).map_err(throw)
     }
 
-    pub fn input(&mut self, now: f64, kind: u8, subject: f64, text: &[u8], details: &str) -> Result<()> {
-        self.0.input(now, kind, subject, str::from_utf8(text)?, details).map_err(throw)
+    pub fn input(&mut self, batch: &[u8]) -> Result<()> {
+        self.0.input(batch).map_err(throw)
     }
 
-    pub fn drain(&mut self) -> Result<JsValue> {
-        self.0.drain().map(JsValue::from_str).map_err(throw)
+    pub fn drain(&mut self, batch: &[u8]) -> Result<JsValue> {
+        self.0.drain(batch).map(JsValue::from_str).map_err(throw)
     }
 
     pub fn exchange(&mut self, now: f64, report: u8, value: Option<Vec<u8>>) -> Result<Vec<u8>> {
@@ -66,7 +66,7 @@ impl Colony {
 }
 
 #[wasm_bindgen]
-pub struct Router(facade::Router);
+pub struct Router(js::Router);
 
 #[wasm_bindgen]
 impl Router {
@@ -76,23 +76,23 @@ impl Router {
             Some(saved) => facade::Router::load(instance as u64, &saved),
             None => facade::Router::new(arms, Some(routing), seed as u64, instance as u64),
         };
-        router.map(Self).map_err(throw)
+        router.map(js::Router::new).map(Self).map_err(throw)
     }
 
-    pub fn choose(&mut self, task_type: &str, text: &str, options: &str) -> Result<String> {
-        self.0.choose(task_type, text, Some(options)).map(|choice| to_json(&choice)).map_err(throw)
+    pub fn choose(&mut self, task_type: &str, text: &[u8], options: &str) -> Result<JsValue> {
+        self.0.choose(task_type, str::from_utf8(text)?, options).map(JsValue::from_str).map_err(throw)
     }
 
     pub fn feedback(&mut self, id: &str, quality: f64, cost: Option<f64>, ms: Option<f64>) -> Result<bool> {
-        self.0.feedback(id, quality, cost, ms).map_err(throw)
+        self.0.handle.feedback(id, quality, cost, ms).map_err(throw)
     }
 
     pub fn command(&mut self, command: &str) -> Result<String> {
-        self.0.command(command).map_err(throw)
+        self.0.handle.command(command).map_err(throw)
     }
 
     pub fn save(&mut self) -> Result<Vec<u8>> {
-        self.0.save().map_err(throw)
+        self.0.handle.save().map_err(throw)
     }
 }
 

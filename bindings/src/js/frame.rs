@@ -7,10 +7,10 @@
 use std::sync::Arc;
 
 use holobiont_core::competition::Why;
-use holobiont_core::{CallRecord, Outcome, Request, Speaker, Stop, Text};
+use holobiont_core::{CallRecord, Message, Outcome, Request, Speaker, Stop, Text};
 use serde::Serialize;
 
-use crate::{Output, to_json};
+use crate::{Choice, Output, to_json};
 
 const SLOTS: usize = 256;
 /// A longer name, which is a user's own system prompt, is not kept.
@@ -27,12 +27,25 @@ pub(super) struct Frames {
 
 impl Frames {
     pub fn write(&mut self, deadline: Option<u64>, outputs: &[Output]) -> &str {
-        self.names.resize(SLOTS, None);
-        self.frame.clear();
-        self.frame.shrink_to(KEPT_BYTES);
+        self.begin();
         self.maybe(deadline, Self::count);
         outputs.iter().for_each(|output| self.output(output));
         &self.frame
+    }
+
+    pub fn write_choice(&mut self, choice: &Choice) -> &str {
+        self.begin();
+        self.count(choice.id.serial);
+        self.name(&choice.arm);
+        self.maybe(choice.shadow.as_ref(), Self::json);
+        self.why(&choice.why);
+        &self.frame
+    }
+
+    fn begin(&mut self) {
+        self.names.resize(SLOTS, None);
+        self.frame.clear();
+        self.frame.shrink_to(KEPT_BYTES);
     }
 
     fn output(&mut self, output: &Output) {
@@ -72,15 +85,7 @@ impl Frames {
         self.name(&request.model);
         self.name(&request.role);
         self.name(&request.system);
-        match &request.messages[..] {
-            [turn] if turn.role == Speaker::User && turn.native.is_empty() => {
-                self.maybe(Some(&*turn.content), Self::text)
-            }
-            turns => {
-                self.flag(false);
-                self.json(&turns);
-            }
-        }
+        self.list(&request.messages, Self::message);
         self.count(request.max_tokens.into());
         self.maybe(request.temperature, Self::number);
         self.count(request.seed.into());
@@ -88,6 +93,12 @@ impl Frames {
         self.maybe(request.output.as_ref(), Self::json);
         self.flag(request.stream);
         self.maybe(request.extras.as_ref(), Self::json);
+    }
+
+    fn message(&mut self, turn: &Message) {
+        let is_plain = turn.is_plain();
+        self.count(if is_plain { (turn.role == Speaker::Assistant).into() } else { 2 });
+        if is_plain { self.text(&turn.content) } else { self.json(turn) }
     }
 
     fn outcome(&mut self, kind: u64, outcome: &Outcome) {
@@ -168,7 +179,9 @@ impl Frames {
 
     /// Its length is in UTF-16 units, as the reader counts.
     fn text(&mut self, text: &str) {
-        let units = if text.is_ascii() { text.len() } else { text.encode_utf16().count() };
+        let beyond_the_first_plane = || text.bytes().filter(|&byte| byte >= 0xf0).count();
+        let units =
+            if text.is_ascii() { text.len() } else { text.chars().count() + beyond_the_first_plane() };
         self.count(units as u64);
         self.frame.push_str(text);
     }

@@ -1,9 +1,10 @@
 //! What the Node and WebAssembly crates share, in the types that JavaScript has.
 //!
-//! A crossing costs more than a step of the colony, so all inputs take one method and all outputs leave
-//! in one string. A task is named by its id's serial, and text that is left out is empty.
+//! A crossing costs more than a step of the colony, so a turn's inputs come in one batch and all outputs
+//! leave in one string. A task is named by its id's serial, and text that is left out is empty.
 
 mod frame;
+mod inputs;
 mod log;
 mod replica;
 #[cfg(all(feature = "intuition", feature = "knowledge"))]
@@ -13,7 +14,7 @@ use self::frame::Frames;
 use self::replica::Replica;
 #[cfg(all(feature = "intuition", feature = "knowledge"))]
 pub use self::stage::Stage;
-use crate::{Code, Error, Id, Input, Output, Result, WorkId};
+use crate::{Error, Output, Result};
 
 /// The message of the exception that carries `error`.
 pub fn thrown(error: &Error) -> String {
@@ -43,38 +44,14 @@ impl Colony {
         Ok(self.handle.submit(now as u64, text, Some(options))?.serial as f64)
     }
 
-    /// Takes in what happened. The driver's `Input` names the kinds.
-    ///
-    /// | kind | `subject` | `text` | `details` |
-    /// |---|---|---|---|
-    /// | 0, a reply | the work | its text | the rest of it |
-    /// | 1, a chunk | the work | its text | |
-    /// | 2, a failure | the work | | a `FailureReport` |
-    /// | 3, a score | the work | | the number |
-    /// | 4, a check's error | the work | its message | |
-    /// | 5, a tool's result | the work | its text | |
-    /// | 6, a tool's error | the work | its message | |
-    /// | 7, a cancellation | the task | | |
-    /// | 8, a tick | | | |
-    pub fn input(&mut self, now: f64, kind: u8, subject: f64, text: &str, details: &str) -> Result<()> {
-        let (now, work) = (now as u64, WorkId(subject as u64));
-        let input = match kind {
-            0 => return self.handle.reply(now, work, text, Some(details)),
-            1 => Input::Chunk(work, text.into()),
-            2 => return self.handle.fail(now, work, details),
-            3 => Input::Checked(work, Ok(details.parse().unwrap_or(f64::NAN))),
-            4 => Input::Checked(work, Err(text.into())),
-            5 => Input::ToolResult(work, Ok(text.into())),
-            6 => Input::ToolResult(work, Err(text.into())),
-            7 => Input::Cancel(Id { instance: self.instance, serial: subject as u64 }),
-            8 => Input::Tick,
-            _ => return Err(Error::new(Code::Internal, format!("there is no input of kind {kind}"))),
-        };
-        self.handle.handle(now, input)
+    /// Takes in a batch of [inputs]. Only one with details can be refused, so such a one comes last.
+    pub fn input(&mut self, batch: &[u8]) -> Result<()> {
+        inputs::give(&mut self.handle, self.instance, batch)
     }
 
-    /// The next deadline and all that there is to do, as one [frame].
-    pub fn drain(&mut self) -> Result<&str> {
+    /// Takes in a batch, and gives the next deadline and all that there is to do, as one [frame].
+    pub fn drain(&mut self, batch: &[u8]) -> Result<&str> {
+        self.input(batch)?;
         while self.replica.is_none()
             && let Some(output) = self.handle.poll()?
         {
@@ -96,5 +73,25 @@ impl Colony {
         let errand = replica.advance(&mut self.handle, now, replica::Report::decode(report, value));
         self.outputs.append(&mut replica.released);
         errand.map(replica::Errand::encode)
+    }
+}
+
+/// A [router](crate::Router) for the JavaScript package.
+#[derive(Debug)]
+pub struct Router {
+    /// For all that needs no help here.
+    pub handle: crate::Router,
+    frames: Frames,
+}
+
+impl Router {
+    /// Wraps `handle`.
+    pub fn new(handle: crate::Router) -> Self {
+        Self { handle, frames: Frames::default() }
+    }
+
+    /// Chooses an arm, and gives the choice as a [frame].
+    pub fn choose(&mut self, task_type: &str, text: &str, options: &str) -> Result<&str> {
+        Ok(self.frames.write_choice(&self.handle.choose(task_type, text, Some(options))?))
     }
 }

@@ -57,6 +57,13 @@ impl Message {
         Self { role: Speaker::Assistant, ..Self::user(content) }
     }
 
+    /// Whether it is a user's or a model's words, and nothing else.
+    pub fn is_plain(&self) -> bool {
+        let Self { role, content: _, tool_calls, tool_call_id, is_error, replay, native } = self;
+        let has_more = tool_call_id.is_some() || *is_error || replay.is_some() || !native.is_empty();
+        *role != Speaker::Tool && tool_calls.is_empty() && !has_more
+    }
+
     pub(crate) fn bytes(&self) -> usize {
         let replay = self.replay.as_ref().map_or(0, |replay| replay.as_str().len());
         let id = self.tool_call_id.as_ref().map_or(0, |id| id.len());

@@ -2,6 +2,7 @@ use alloc::vec::Vec;
 use core::ops::{Index, IndexMut};
 
 /// A slot in the low bits and its generation above, 53 bits in all so that JavaScript can hold it.
+/// Its driver finds open work by the slot.
 pub(crate) type Key = u64;
 
 const SLOT_BITS: u32 = 28;
