@@ -63,6 +63,8 @@ pub mod knowledge;
 #[cfg(feature = "alloc")]
 pub mod limits;
 #[cfg(feature = "alloc")]
+mod order;
+#[cfg(feature = "alloc")]
 mod pending;
 #[cfg(feature = "alloc")]
 mod queen;

@@ -28,7 +28,7 @@ pub(crate) fn is_expected(answer: &str, expected: &str) -> bool {
     }
     let is_meant = |c: char| !is_dressing(c) && !is_currency(c) && (c != '-' || expected.contains(" -"));
     let mut symbols: Vec<char> = expected.chars().filter(|&c| !c.is_alphanumeric() && is_meant(c)).collect();
-    symbols.sort_unstable();
+    crate::order::sort_by(&mut symbols, Ord::cmp);
     let wanted = normalise(expected, is_meant);
     let stated = conclusion(answer);
     let concluded = stated.unwrap_or(answer);

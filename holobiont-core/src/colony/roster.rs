@@ -49,7 +49,7 @@ impl Roster {
         let answering: Vec<usize> =
             (0..config.models.len()).filter(|&model| config.models[model].answers).collect();
         let mut by_price = answering.clone();
-        by_price.sort_by(|&a, &b| tariffs[a].rank().total_cmp(&tariffs[b].rank()));
+        crate::order::sort_by(&mut by_price, |&a, &b| tariffs[a].rank().total_cmp(&tariffs[b].rank()));
         let mut roster = Self {
             genomes: compile(config)?,
             swarms: Vec::new(),

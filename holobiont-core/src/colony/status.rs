@@ -102,7 +102,7 @@ impl Colony {
             calls_in_flight: self.lanes.iter().map(|lane| lane.gate.in_flight() as usize).sum(),
             spent,
             reserved,
-            accounts: accounts.map(|name| (name.clone(), self.standing(Some(name)))).collect(),
+            accounts: crate::order::map(accounts.map(|name| (name.clone(), self.standing(Some(name))))),
             priced: self.roster.tariffs[0].in_dollars,
             learning: self.shared.router.has_signal(),
             frozen: self.shared.router.frozen(),

@@ -137,12 +137,14 @@ impl Ledger {
                 tasks: total(|account| account.tasks() as f64) as u64,
                 quality: (scored > 0.0).then(|| total(|account| account.quality.sum) / scored),
                 cost: total(|account| account.cost.sum),
-                arms: arms.iter().map(|(arm, account)| (arm.clone(), account.tasks())).collect(),
+                arms: crate::order::map(arms.iter().map(|(arm, account)| (arm.clone(), account.tasks()))),
                 champion: baseline.and_then(|baseline| baseline.champion(task_type).cloned()),
             }
         };
         let mut types: Vec<_> = self.types.iter().map(line).filter(|line| line.tasks > 0).collect();
-        types.sort_by(|a, b| b.tasks.cmp(&a.tasks).then_with(|| a.task_type.cmp(&b.task_type)));
+        crate::order::sort_by(&mut types, |a, b| {
+            b.tasks.cmp(&a.tasks).then_with(|| a.task_type.cmp(&b.task_type))
+        });
         Report {
             tasks: self.all.tasks(),
             quality: self.all.quality.mean(),

@@ -113,8 +113,8 @@ impl Traits {
 
     fn forget_the_calmer_half(&mut self) {
         let mut types: Vec<_> = core::mem::take(&mut self.0).into_iter().collect();
-        types.sort_by(|a, b| peak(&b.1).total_cmp(&peak(&a.1)));
-        self.0 = types.into_iter().take(MOST_TYPES / 2).collect();
+        crate::order::sort_by(&mut types, |a, b| peak(&b.1).total_cmp(&peak(&a.1)));
+        self.0 = crate::order::map(types.into_iter().take(MOST_TYPES / 2));
     }
 }
 

@@ -59,7 +59,7 @@ impl Gene {
             }
             None => Vec::from_iter(earlier.len().checked_sub(1)),
         };
-        reads.sort_unstable();
+        crate::order::sort_by(&mut reads, Ord::cmp);
         reads.dedup();
 
         let angles = stage.angles.len();

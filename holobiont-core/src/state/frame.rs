@@ -98,5 +98,9 @@ pub(crate) fn open<T: DeserializeOwned>(content: Content, frame: &[u8]) -> Resul
         Content::describe(tag),
         Content::describe(content as u8)
     );
-    serde_json::from_slice(body).map_err(|cause| error!(DamagedState, "the saved state is damaged: {cause}"))
+    let damaged =
+        |cause: &dyn core::fmt::Display| error!(DamagedState, "the saved state is damaged: {cause}");
+    // All other JSON is read from text, so this way there is one reader's code.
+    let body = str::from_utf8(body).map_err(|cause| damaged(&cause))?;
+    serde_json::from_str(body).map_err(|cause| damaged(&cause))
 }

@@ -122,7 +122,7 @@ impl Scoring {
         };
         verdict.judges = seats().map(counted).collect();
         let mut scores: Vec<f64> = verdict.judges.iter().flatten().copied().collect();
-        scores.sort_unstable_by(f64::total_cmp);
+        crate::order::sort_by(&mut scores, f64::total_cmp);
         if let (Some(lowest), Some(highest)) = (scores.first(), scores.last()) {
             let median = (scores[(scores.len() - 1) / 2] + scores[scores.len() / 2]) / 2.0;
             verdict = Verdict {

@@ -97,7 +97,7 @@ impl Adaptive {
             let shifts: Vec<_> = self.neighbourhoods.corrections(cluster, &self.beliefs).collect();
             let row = tried()
                 .map(|(at, (arm, belief))| (arm.name.clone(), strength(belief.posterior().0 + shifts[at].0)));
-            trails.app.insert(format!("{cluster}").into(), row.collect());
+            trails.app.insert(format!("{cluster}").into(), crate::order::map(row));
         }
         for (_, (arm, belief)) in tried() {
             if self.neighbourhoods.len() == 0 {
@@ -125,7 +125,7 @@ impl Adaptive {
         if !donors.is_empty() {
             trace.emit(Kind::ColdStart, || {
                 let from = donors.iter().map(|&(at, similarity)| (&self.types.list[at].name, similarity));
-                json!({"type": ticket.task_type, "from": from.collect::<BTreeMap<_, _>>()})
+                json!({"type": ticket.task_type, "from": crate::order::map(from)})
             });
         }
         let Forecast { prior, quality, score, .. } = forecasts[chosen];

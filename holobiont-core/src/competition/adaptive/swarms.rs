@@ -1,6 +1,5 @@
 //! Keeps trials of dear species within a share of spend, and benches those that add nothing.
 
-use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
@@ -60,7 +59,7 @@ pub(super) struct Field<'a> {
 impl Swarms {
     pub fn find_hosts(&mut self, arms: &[Arm]) {
         let singles = arms.iter().enumerate().filter_map(|(at, arm)| Some((arm.single_call()?, at)));
-        let singles: BTreeMap<_, _> = singles.collect();
+        let singles = crate::order::map(singles);
         for (arm, standing) in arms.iter().zip(&mut self.standings) {
             let model = arm.models.last().filter(|_| arm.single_call().is_none());
             standing.host = model.and_then(|model| singles.get(model).copied());

@@ -129,7 +129,7 @@ impl Types {
         let known = self.list.iter().enumerate();
         let known = known.filter(|(_, known)| known.row.lessons >= DONOR_LESSONS && *known.name != *name);
         let mut donors: Vec<Donor> = known.map(similarity).filter(|donor| donor.1 > UNRELATED).collect();
-        donors.sort_by(|a, b| b.1.total_cmp(&a.1));
+        crate::order::sort_by(&mut donors, |a, b| b.1.total_cmp(&a.1));
         donors.truncate(DONORS);
         donors
     }

@@ -1,6 +1,5 @@
 //! From the top down: a species, its swarm, and the swarm's agents.
 
-use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use serde_json::json;
@@ -118,7 +117,7 @@ impl Paper {
             }
         }
         contest.trace.emit(Kind::Eq4Bias, || {
-            let eta: BTreeMap<_, _> = self.models.iter().zip(&eta).collect();
+            let eta = crate::order::map(self.models.iter().zip(&eta));
             json!({"from": "app", "to": "agent", "eta": eta})
         });
         let (untried, mut bus) = (self.first_trails(eta.len()), Bus::<Vec<f64>>::default());
@@ -149,7 +148,7 @@ impl Paper {
             Some(Candidate { arm: arm.clone(), score, quality, ..Candidate::default() })
         };
         let mut candidates: Vec<_> = self.species.iter().enumerate().filter_map(candidate).collect();
-        candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
+        crate::order::sort_by(&mut candidates, |a, b| b.score.total_cmp(&a.score));
         candidates
     }
 }

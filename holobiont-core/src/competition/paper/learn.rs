@@ -1,6 +1,5 @@
 //! From the bottom up: deposits.
 
-use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use serde_json::json;
@@ -47,7 +46,7 @@ impl Paper {
         }
         let tau = self.scales.meta.row(row)?;
         trace.emit(Kind::Eq1Evaporation, || {
-            let (rho, tau) = (self.scales.meta.rho(), self.species.iter().zip(tau).collect::<BTreeMap<_, _>>());
+            let (rho, tau) = (self.scales.meta.rho(), crate::order::map(self.species.iter().zip(tau)));
             json!({"type": ticket.task_type, "species": species_of(arm), "rho": rho, "deposit": deposit, "tau": tau})
         });
         Ok(())

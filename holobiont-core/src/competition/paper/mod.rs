@@ -130,8 +130,9 @@ fn named(
     rows: impl Iterator<Item = Text>,
     columns: &[Text],
 ) -> BTreeMap<Text, BTreeMap<Text, f64>> {
-    let cells = |row| columns.iter().cloned().zip(matrix.row(row).expect(CHECKED).iter().copied()).collect();
-    rows.enumerate().map(|(row, name)| (name, cells(row))).collect()
+    let cells =
+        |row| crate::order::map(columns.iter().cloned().zip(matrix.row(row).expect(CHECKED).iter().copied()));
+    crate::order::map(rows.enumerate().map(|(row, name)| (name, cells(row))))
 }
 
 impl Policy for Paper {

@@ -48,7 +48,9 @@ pub(super) fn votes(model: &Text, most: usize, brief: &Brief) -> Vec<Offer> {
 /// Two answers from the models that give most for their cost, and the best model if they differ.
 pub(super) fn cascades(brief: &Brief) -> Vec<Offer> {
     let mut singles: Vec<_> = brief.singles.iter().collect();
-    singles.sort_by(|(_, a), (_, b)| a.quality.total_cmp(&b.quality).then(a.cost.total_cmp(&b.cost)));
+    crate::order::sort_by(&mut singles, |(_, a), (_, b)| {
+        a.quality.total_cmp(&b.quality).then(a.cost.total_cmp(&b.cost))
+    });
     let Some(best) = singles.pop() else { return Vec::new() };
     // If the best is also the cheapest, it takes part in the pair, and the runner-up decides.
     let arbiter = match singles.last() {
@@ -64,9 +66,9 @@ pub(super) fn cascades(brief: &Brief) -> Vec<Offer> {
         }
     };
     let value = |seen: &Estimate| seen.quality - 0.5 * seen.cost / arbiter.1.cost.max(NEXT_TO_NOTHING);
-    singles.sort_by(|(_, a), (_, b)| value(b).total_cmp(&value(a)));
+    crate::order::sort_by(&mut singles, |(_, a), (_, b)| value(b).total_cmp(&value(a)));
     singles.truncate(SHORTLIST);
-    singles.sort_by(|(a, _), (b, _)| a.cmp(b));
+    crate::order::sort_by(&mut singles, |(a, _), (b, _)| a.cmp(b));
 
     let mut offers = Vec::new();
     for (at, first) in singles.iter().enumerate() {

@@ -245,7 +245,7 @@ impl Router {
             let seen = |at: usize| estimates[self.slots[at]];
             let listed_price = |at: usize| self.arms[at].cost_hint.unwrap_or(seen(at).cost);
             let mut singles: Vec<_> = self.ladder(query).collect();
-            singles.sort_by(|a, b| listed_price(a.0).total_cmp(&listed_price(b.0)));
+            crate::order::sort_by(&mut singles, |a, b| listed_price(a.0).total_cmp(&listed_price(b.0)));
             let singles = singles.into_iter().map(|(at, model)| (model.clone(), seen(at))).collect();
             let brief = Brief {
                 singles,
