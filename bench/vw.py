@@ -1,7 +1,6 @@
 """Vowpal Wabbit as a peer of the router. Needs `pip install vowpalwabbit`.
 
-python bench/vw.py regret DATA >> bench/replay_peers.jsonl
-python bench/vw.py speed target/release/policy_speed
+python bench/vw.py DATA >> bench/replay_peers.jsonl
 """
 
 import argparse
@@ -10,8 +9,6 @@ import json
 import random
 import re
 import statistics
-import subprocess
-import time
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
@@ -100,29 +97,7 @@ def print_regrets(folder: Path) -> None:
                     )
 
 
-def print_speed(binary: Path) -> None:
-    ours = subprocess.run([binary], check=True, capture_output=True, text=True).stdout
-    print(ours, end="")
-    bandit, draw, steps = Bandit("", 5, 0), random.Random(0), 2000
-    contexts = [
-        context(f"t{n % 4}", " ".join(f"w{draw.randrange(2000)}" for _ in range(30))) for n in range(steps)
-    ]
-    rounds = []
-    for _ in range(9):
-        start = time.process_time()
-        for shared in contexts:
-            bandit.play(shared, [0.2, 0.4, 0.6, 0.7, 0.5])
-        rounds.append((time.process_time() - start) / steps * 1e9)
-    theirs, router = statistics.median(rounds), float(ours.split()[0])
-    print(
-        f"{theirs:7.0f} ns  Vowpal Wabbit from Python, 5 arms, 30 words: "
-        f"{theirs / router:.0f} times the first line"
-    )
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["regret", "speed"])
-    parser.add_argument("path", type=Path)
-    arguments = parser.parse_args()
-    (print_regrets if arguments.what == "regret" else print_speed)(arguments.path)
+    parser.add_argument("data", type=Path)
+    print_regrets(parser.parse_args().data)

@@ -1,4 +1,4 @@
-//! Times k-winners-take-all on a graph that `intuition_peers.py settle` makes and also gives to SciPy.
+//! Times k-winners-take-all on a graph that `bench/settle.py` makes and also gives to SciPy.
 
 use std::path::PathBuf;
 
