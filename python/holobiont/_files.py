@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from . import _native
@@ -15,8 +15,8 @@ Files: TypeAlias = Path | Iterable[Path]
 
 
 def split(given: Any) -> tuple[list[Any], list[str]]:
-    """The entries of a list, or else the paths in it."""
-    entries = [given] if isinstance(given, str | os.PathLike) else rows(given)
+    """The entries of a list, or else the paths in it. One on its own is a list of one."""
+    entries = [given] if isinstance(given, str | os.PathLike | Mapping) else rows(given)
     if all(isinstance(entry, str | os.PathLike) for entry in entries):
         return [], [os.path.expanduser(path) for path in entries]
     return entries, []

@@ -349,6 +349,29 @@ class CardTest(TypedDict, total=False):
     """As a user would put it."""
 
 
+ReplayPolicy: TypeAlias = Literal[
+    "adaptive",
+    "paper",
+    "random",
+    "best_single",
+    "oracle",
+    "paper_argmax",
+    "paper_roulette",
+    "egreedy_global",
+    "egreedy_type",
+    "ucb1_global",
+    "ucb1_type",
+    "thompson_global",
+    "thompson_type",
+    "thompson_disc_global",
+    "thompson_disc_type",
+    "linucb_1.0",
+    "linucb_0.25",
+    "linucb_notext_1.0",
+]
+"""A policy to replay. A `_global` one keeps one table for all tasks, a `_type` one a table for each type."""
+
+
 Period: TypeAlias = Literal["total", "day", "month"]
 """The span over which a `Budget` counts. Days and months are those of UTC."""
 
@@ -514,6 +537,25 @@ class Card(TypedDict, total=False):
     """The owner's label for this revision."""
     when: list[str]
     """Questions and phrases that it should catch."""
+
+
+class CompareSettings(TypedDict, total=False):
+    """What `compare` is told. Nothing is needed."""
+
+    arms: list[str] | None
+    """The only arms to consider. Left out, all that were scored on at least half as many tasks as any other."""
+    baseline: str | None
+    """The arm that you use today. Left out, the fixed arm with the highest quality."""
+    by_tokens: bool
+    """Takes tokens as the cost, whatever was paid for them."""
+    cost_weight: float | None
+    """Judges by quality − this × cost ÷ the dearest arm's mean cost, and not by the tolerance."""
+    policies: list[ReplayPolicy]
+    """The policies to run from cold, beside the warm default policy and the fixed arms."""
+    seeds: int | None
+    """How many orders of the tasks to average. Left out, 20, and down to 4 for many thousands of tasks."""
+    tolerance: float
+    """The mean quality that may be lost to save money."""
 
 
 class Budget(TypedDict, total=False):

@@ -233,6 +233,20 @@ ProposalStatus: TypeAlias = Literal["pending", "failed", "approved", "rejected",
 """Where a proposal stands."""
 
 
+@dataclass(frozen=True)
+class Coverage:
+    """How much was recorded of one arm."""
+
+    arm: str
+    """Its name."""
+    compared: bool
+    """Whether it took part."""
+    scored: int
+    """The tasks on which it has a score."""
+    unscored: int
+    """Those that it ran and got no score on."""
+
+
 FailureKind: TypeAlias = Literal[
     "rate_limited",
     "unavailable",
@@ -425,6 +439,14 @@ class CardTest:
     """Text that the answer must contain."""
     question: str
     """As a user would put it."""
+
+
+ContenderKind: TypeAlias = Literal["held_out", "warm", "cold", "arm"]
+"""How a contender picks its arms."""
+
+
+Advice: TypeAlias = Literal["route", "one_arm", "too_few_tasks"]
+"""What to do."""
 
 
 @dataclass(frozen=True)
@@ -634,6 +656,28 @@ class Why:
 
 
 @dataclass(frozen=True)
+class FleetStatus:
+    """How a replica stands in its fleet."""
+
+    connected: bool
+    """Whether its last visit to the store went well."""
+    dropped_records: int
+    """Records that it dropped because too much was unsent."""
+    is_queen: bool
+    """Whether it holds the queen's lease."""
+    merit: float
+    """The ΣQ of the tasks that it ran, by which the next queen is chosen."""
+    replicas: int
+    """The replicas that the queen has lately heard from."""
+    term: int
+    """Counts the fleet's queens."""
+    trouble: ErrorInfo | None
+    """What went wrong, if not."""
+    unsent_bytes: int
+    """What it has yet to give the store."""
+
+
+@dataclass(frozen=True)
 class ModelStatus:
     """The way to one model at one moment."""
 
@@ -755,6 +799,46 @@ class Card:
     """The owner's label for this revision."""
     when: list[str]
     """Questions and phrases that it should catch."""
+
+
+@dataclass(frozen=True)
+class Contender:
+    """One way to serve the tasks. Its intervals are paired, task by task."""
+
+    at_equal_cost: Interval | None
+    """Its quality less that of the best fixed arm, or random mix of two, that costs as much."""
+    cost: float
+    """The mean cost of a task."""
+    gain: Interval
+    """Its quality less the baseline's."""
+    kind: ContenderKind
+    """How it picks its arms."""
+    name: str
+    """A policy's or an arm's."""
+    quality: Interval
+    """The mean quality."""
+    saving: Interval | None
+    """The share of the baseline's cost that it saves, if that has one."""
+    shares: dict[str, float]
+    """The share of tasks that it gave to each arm."""
+    tokens: float | None
+    """The mean tokens of a task, if all were recorded."""
+    unscored: float
+    """The share of tasks that its arms left without a score."""
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """What to do, and why."""
+
+    advice: Advice
+    """For programs."""
+    arm: str | None
+    """The one arm to use, for good or until more is known. None if the advice is to route."""
+    tasks_needed: int | None
+    """About how many tasks in all would settle it, if there are too few and that can be told."""
+    text: str
+    """For people."""
 
 
 @dataclass(frozen=True)
@@ -882,6 +966,32 @@ class Proposal:
 
 
 @dataclass(frozen=True)
+class Evaluation:
+    """Policies and fixed arms on the same tasks, and which to use. `Display` gives it as a table."""
+
+    baseline: str
+    """The contender that gains and savings are measured against."""
+    by_tokens: bool
+    """Whether costs are tokens."""
+    contenders: list[Contender]
+    """The held-out choices of one arm, the warm policy, the cold ones, then each arm."""
+    cost_weight: float | None
+    """The cost weight, if that was the goal."""
+    coverage: list[Coverage]
+    """How much was recorded of each arm."""
+    left_out: int
+    """The other tasks."""
+    recommendation: Recommendation
+    """What to do."""
+    seeds: int
+    """How many orders of the tasks were averaged."""
+    tasks: int
+    """The tasks on which every compared arm has a score. All figures are means over these."""
+    tolerance: float
+    """The mean quality that may be lost to save money."""
+
+
+@dataclass(frozen=True)
 class Grounding:
     """What cards, memory and a persona had to do with an answer."""
 
@@ -967,6 +1077,8 @@ class Outcome:
     """What cards, memory and a persona had to do with it. `None` if there were none to consult."""
     latency_ms: int
     """From the task's start to its answer."""
+    lost: ErrorInfo | None
+    """Why one of the species' calls came to nothing, if the species went on without it."""
     model: str | None
     """The model that wrote the answer."""
     output_tokens: int
@@ -1005,6 +1117,8 @@ class Status:
     """Model calls that the host has."""
     distrusted_judges: list[str]
     """Judges whose verdicts do not count, because they passed planted wrong answers."""
+    fleet: FleetStatus | None
+    """Present if it is a replica of a fleet."""
     fossil_count: int
     """Fossils ever left."""
     frozen: bool
@@ -1024,7 +1138,7 @@ class Status:
     queued: int
     """Tasks that have yet to start."""
     reserved: Spend
-    """The most that calls in flight may add to that."""
+    """The most that calls in flight may add to that. In a fleet, the slices that replicas hold."""
     running: int
     """Tasks that have started and not ended."""
     spent: Spend

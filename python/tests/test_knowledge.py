@@ -88,6 +88,11 @@ def test_changes_outlast_a_restart_a_copy_and_a_pickle(tmp_path):
     assert len(Memory.from_bytes(again.memory.to_bytes())) == 1
 
 
+def test_one_card_or_persona_needs_no_list():
+    colony = Colony({"m": say("x")}, cards=HOURS, personas={"name": "Mira", "identity": "A keeper."})
+    assert colony.run("When do you open?", persona="Mira").answer == "At nine."
+
+
 def test_bad_input_names_its_cause():
     with pytest.raises(InputError, match="two cards have the id"):
         Colony({"m": say("x")}, cards=[HOURS, HOURS])

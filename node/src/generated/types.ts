@@ -1378,6 +1378,44 @@ export interface Finding {
 }
 
 /**
+ * How a replica stands in its fleet.
+ */
+export interface FleetStatus {
+  /**
+   * Whether its last visit to the store went well.
+   */
+  connected: boolean;
+  /**
+   * Records that it dropped because too much was unsent.
+   */
+  droppedRecords: number;
+  /**
+   * Whether it holds the queen's lease.
+   */
+  isQueen: boolean;
+  /**
+   * The ΣQ of the tasks that it ran, by which the next queen is chosen.
+   */
+  merit: number;
+  /**
+   * The replicas that the queen has lately heard from.
+   */
+  replicas: number;
+  /**
+   * Counts the fleet's queens.
+   */
+  term: number;
+  /**
+   * What went wrong, if not.
+   */
+  trouble: ErrorInfo | null;
+  /**
+   * What it has yet to give the store.
+   */
+  unsentBytes: number;
+}
+
+/**
  * What `Intuition.forget` erases.
  */
 export type Forget =
@@ -2296,6 +2334,10 @@ export interface Outcome {
    */
   latencyMs: number;
   /**
+   * Why one of the species' calls came to nothing, if the species went on without it.
+   */
+  lost?: ErrorInfo | null;
+  /**
    * The model that wrote the answer.
    */
   model: string | null;
@@ -2348,11 +2390,6 @@ export interface Outcome {
    */
   why: Why;
 }
-
-/**
- * Recorded outcomes.
- */
-export type OutcomeSource = unknown[] | string;
 
 /**
  * The span over which a `Budget` counts. Days and months are those of UTC.
@@ -3572,6 +3609,10 @@ export interface Status {
    */
   distrustedJudges: string[];
   /**
+   * Present if it is a replica of a fleet.
+   */
+  fleet: FleetStatus | null;
+  /**
    * Fossils ever left.
    */
   fossilCount: number;
@@ -3608,7 +3649,7 @@ export interface Status {
    */
   queued: number;
   /**
-   * The most that calls in flight may add to that.
+   * The most that calls in flight may add to that. In a fleet, the slices that replicas hold.
    */
   reserved: Spend;
   /**
@@ -3696,6 +3737,11 @@ export type Support =
    * None of it.
    */
   | "unverified";
+
+/**
+ * Tasks or outcomes.
+ */
+export type TableSource = unknown[] | string;
 
 /**
  * Contemplations by their `Verdict`.
