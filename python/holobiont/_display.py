@@ -132,6 +132,8 @@ def _build(hint: Any, data: Any) -> Any:
         return _build(arguments[0], data)
     if origin is list:
         return [_build(arguments[0], item) for item in data]
+    if origin is dict and isinstance(data, dict):
+        return {name: _build(arguments[1], item) for name, item in data.items()}
     if isinstance(data, dict) and hasattr(hint, "__dataclass_fields__"):
         fields = {name: _build(field, data.get(name)) for name, field in _fields(hint).items()}
         return READABLE.get(hint, hint)(**fields)
