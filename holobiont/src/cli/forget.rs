@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use holobiont::Colony;
 use holobiont::input::{self, CardFiles};
-use holobiont::knowledge::{Card, DeckEdit};
+use holobiont::knowledge::{Card, DeckEdit, Proposal, Standing};
+use holobiont::{Colony, Text};
 
 use super::cards::Deck;
 use super::{state, terminal};
@@ -26,14 +26,16 @@ pub struct Args {
 pub fn run(Args { user, deck }: &Args) -> Result<()> {
     ensure!(!user.trim().is_empty(), "the user is empty");
     let card_files = deck.settings(&[])?.library.card_files;
-    let (mut count, changed) = from_proposals(&card_files, user)?;
+    let (mut count, grown) = from_proposals(&card_files, user)?;
     let mut has_cards = false;
     for path in deck.state.clone().map_or_else(state::all_usual, |path| vec![path]) {
         count += state::with_colony(&path, |colony, _| {
             has_cards |= !colony.knowledge().is_empty();
-            for card in &changed {
-                if colony.knowledge().card(&card.id).is_some() {
-                    colony.edit_knowledge(DeckEdit::Add(card.clone().into()))?;
+            for (id, card) in grown.clone() {
+                if colony.knowledge().card(&id).is_some() {
+                    colony.edit_knowledge(
+                        card.map_or(DeckEdit::Remove(id), |card| DeckEdit::Add(card.into())),
+                    )?;
                 }
             }
             colony.forget_user(user)
@@ -49,29 +51,37 @@ pub fn run(Args { user, deck }: &Args) -> Result<()> {
 
 /// Forgets a user in a running colony, and in the proposals that lie with its cards.
 pub async fn everywhere(colony: &Colony, card_files: &[PathBuf], user: &str) -> Result<usize> {
-    let (count, changed) = from_proposals(card_files, user)?;
-    for card in changed {
-        if colony.knowledge().card(&card.id).await?.is_some() {
-            colony.knowledge().add(card).await?;
-        }
+    let (count, grown) = from_proposals(card_files, user)?;
+    let deck = colony.knowledge();
+    for (id, card) in grown {
+        match card {
+            _ if deck.card(&id).await?.is_none() => None,
+            Some(card) => deck.add(card).await?,
+            None => deck.remove(&id).await?,
+        };
     }
     Ok(count + colony.forget_user(user).await?)
 }
 
-/// How many of the user's questions the proposals held, and the cards that have lost some.
-fn from_proposals(card_files: &[PathBuf], user: &str) -> Result<(usize, Vec<Card>)> {
-    let (mut count, mut changed) = (0, Vec::new());
-    for file in card_files.iter().map(|path| input::growth_file(path)) {
+/// Erases the user's questions from the proposals. Gives their number, and each card that a proposal has been
+/// part of as it is now, or `None` if it is gone: a state may still hold the earlier one.
+fn from_proposals(card_files: &[PathBuf], user: &str) -> Result<(usize, BTreeMap<Text, Option<Card>>)> {
+    let (mut count, mut grown) = (0, BTreeMap::new());
+    for file in CardFiles::read(card_files)?.growth_files {
         let mut growth = input::read_growth(&file)?;
+        let was_in =
+            |proposal: &&Proposal| matches!(proposal.status, Standing::Approved | Standing::RolledBack);
+        grown.extend(
+            growth.proposals().iter().filter(was_in).map(|proposal| (proposal.card.id.clone(), None)),
+        );
         let erased = growth.forget_user(user);
         if erased > 0 {
-            let before = CardFiles::read(card_files)?.cards;
-            let before: BTreeMap<_, _> = before.iter().map(|card| (&card.id, card)).collect();
             input::write_growth(&file, &growth)?;
-            let after = CardFiles::read(card_files)?.cards.into_iter();
-            changed.extend(after.filter(|card| before.get(&card.id) != Some(&card)));
             count += erased;
         }
     }
-    Ok((count, changed))
+    for card in CardFiles::read(card_files)?.cards {
+        grown.entry(card.id.clone()).and_modify(|now| *now = Some(card));
+    }
+    Ok((count, grown))
 }

@@ -16,7 +16,7 @@ const READ: [&str; 12] =
 /// People keep an FAQ in these, and would not expect it to be passed over in silence.
 const DOCUMENTS: [&str; 8] = ["xlsx", "xls", "ods", "numbers", "docx", "doc", "pdf", "html"];
 /// Files about the folder itself.
-const ABOUT: [&str; 6] = ["readme", "license", "licence", "changelog", "plugin", "growth"];
+const ABOUT: [&str; 5] = ["readme", "license", "licence", "changelog", "plugin"];
 const GROWTH: &str = "growth.json";
 
 pub(super) fn storage(path: &Path, cause: impl Display) -> Error {
@@ -53,12 +53,10 @@ impl Reader {
                 continue;
             }
             let (stem, kind) = name.trim_end_matches(".gz").rsplit_once('.').unwrap_or_default();
-            if is_aside
-                || ABOUT.contains(&stem)
-                || name.ends_with(&format!(".{GROWTH}"))
-                || !entry.file_type().is_file()
-            {
+            if is_aside || ABOUT.contains(&stem) || !entry.file_type().is_file() {
                 continue;
+            } else if name == GROWTH || name.ends_with(&format!(".{GROWTH}")) {
+                self.growth_files.push(path.to_owned());
             } else if READ.contains(&kind) {
                 self.file(path)?;
             } else if is_document(&name) {

@@ -44,6 +44,9 @@ pub struct CardFiles {
     /// The record of proposals that lies with the first path.
     #[serde(skip)]
     pub growth: Growth,
+    /// Every such record that applies, whether or not there is a file yet.
+    #[serde(skip)]
+    pub growth_files: Vec<PathBuf>,
     /// The file and line of each card that was written in one.
     #[serde(skip)]
     pub places: BTreeMap<Text, String>,
@@ -55,18 +58,19 @@ pub struct CardFiles {
 impl CardFiles {
     /// Reads files, and folders with all that is in them. A path with no card or synonym is an error.
     pub fn read(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
-        let (mut reader, mut records) = (Reader::default(), Vec::new());
+        let mut reader = Reader::default();
         for path in paths {
             let (path, before) = (path.as_ref(), reader.entries);
+            reader.growth_files.push(growth_file(path));
             reader.walk(path)?;
             if reader.entries == before {
                 let why = reader.notes.last().map(|note| format!(" ({note})")).unwrap_or_default();
                 let message = format!("there are no cards in it{why}");
                 return Err(Error::new(Code::InvalidValue, message).at(path.display()));
             }
-            records.push(read_growth(&growth_file(path))?);
         }
         let mut files = reader.finish()?;
+        let records = files.growth_files.iter().map(|path| read_growth(path)).collect::<Result<Vec<_>>>()?;
         records.iter().for_each(|growth| growth.apply(&mut files.cards));
         files.growth = records.into_iter().next().unwrap_or_default();
         Ok(files)
@@ -106,6 +110,7 @@ struct Reader {
     found: Vec<Found>,
     synonyms: BTreeMap<Text, Text>,
     notes: Vec<String>,
+    growth_files: Vec<PathBuf>,
     /// So that a file which is named twice is read once.
     seen: BTreeSet<PathBuf>,
     /// Entries of any kind, repeated ones included.
@@ -195,7 +200,12 @@ impl Reader {
                 }
             }
         }
-        let mut files = CardFiles { synonyms: self.synonyms, notes: self.notes, ..CardFiles::default() };
+        let mut files = CardFiles {
+            synonyms: self.synonyms,
+            notes: self.notes,
+            growth_files: self.growth_files,
+            ..CardFiles::default()
+        };
         let mut uses = BTreeMap::<Text, usize>::new();
         for Found { mut card, place, bundle } in kept {
             let name = natural_id(&card);

@@ -157,6 +157,20 @@ fn a_blind_spot_becomes_a_card_only_with_approval_and_can_be_forgotten() {
 }
 
 #[test]
+fn forgetting_reaches_a_card_that_was_rolled_back_since_the_state_last_ran() {
+    let desk = Desk::new(drafter);
+    desk.write("cards/faq.csv", FAQ);
+    let own = format!("{OWN} --cards cards/faq.csv");
+    chat(&desk, &format!("{own} --user ana"), "Is there parking nearby?\nWhere can I park?").ok();
+    desk.run(&format!("cards grow {own} --save")).ok();
+    desk.run(&format!("cards approve 1 {own}")).ok();
+    desk.run(&format!("ask where can I park {OWN} --cards cards --user ana")).ok().says("In the moat.");
+    desk.run(&format!("cards rollback 1 {own}")).ok();
+    desk.run(&format!("forget ana {OWN} --cards cards")).ok();
+    assert!(!holds(&desk, "s.db", "nearby") && !holds(&desk, "cards/faq.growth.json", "nearby"));
+}
+
+#[test]
 fn drafts_that_were_paid_for_are_kept_when_the_budget_ends() {
     let desk = shop(drafter, "");
     chat(&desk, OWN, "Where can I park?\nWho won the cup?").ok();
