@@ -149,6 +149,8 @@ impl Synapses {
         core::hint::black_box(
             sparse.iter().filter_map(|row| row.0.first()).fold(0, |all, first| all ^ first.1),
         );
+        let blocks = dense.iter().flat_map(|row| row.0);
+        core::hint::black_box(blocks.fold(0, |all, block| all ^ block[0] ^ block[BLOCK - 1]));
         for (at, sums) in sums.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
             let mut block = *sums;
             for &(blocks, activity) in &dense {
