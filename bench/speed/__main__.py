@@ -70,7 +70,7 @@ def prepare(contender: Contender, workload: Workload, job: Job, path: Path) -> b
     if workload.action not in contender.open(path):
         return False
     if workload.is_primed:
-        contender.do("use", len(job["text"]))
+        contender.do("use", max(len(job["text"]), len(job["options"])))
     return True
 
 

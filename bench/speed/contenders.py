@@ -145,7 +145,8 @@ def assemble(with_wasm: bool) -> None:
     install(PYTHON, PEER_PACKAGES)
     run(PYTHON, "-m", "compileall", "-q", BUILT / "holobiont")
 
-    linked = [library("c"), f"-Wl,-rpath,{RELEASE}"]
+    replace(library("c"), installed := BUILT / library("c").name.replace("_c.", "."))
+    linked = [installed, f"-Wl,-rpath,{BUILT}"]
     run("cc", "-O2", "-Ibindings/c/include", HERE / "runner.c", *linked, "-o", BUILT / "runner")
 
     if not (ROOT / "node_modules").exists():

@@ -24,7 +24,7 @@ Job = dict[str, Any]
 
 REPLY_BYTES = 1024
 QUESTION = "Review this login handler for flaws."
-SPECIES = {"solo": 1, "cascade": None, "vote": None, "aco": 4, "abc": None, "fa": None, "sso": 7, "dbo": None}
+SPECIES = {"solo": 1, "cascade": None, "vote": None, "aco": 4, "abc": 4, "fa": 7, "sso": 7, "dbo": 5}
 TYPES = ["code", "data", "design", "security"]
 VOCABULARY = 200_000
 # The commonest made-up words. FTS5 is spared them in memory's questions.
@@ -53,7 +53,7 @@ class Workload:
     # use: one task or question; build: make and fill the subject; reload: save and load it; report;
     # page: `holobiont viz`; compare.
     action: str = "use"
-    # Whether each text is used once before the clock starts.
+    # Whether each text and each of the options is used once before the clock starts.
     is_primed: bool = False
     # Operations come in multiples of this, so that every contender meets the same questions.
     batch: int = 1
@@ -150,6 +150,10 @@ def answered_by_cards(count: int) -> Job:
     return colony(typed(), config={"cards": deck}, text=[card["when"][0] for card in deck[:100]], full=1)
 
 
+def remembered(tasks: int) -> Job:
+    return colony([{"type": "chat", "user": "ana", "remember": True}], text=sentences(tasks, 30), full=1)
+
+
 def memory(records: int, rare: bool = False) -> Job:
     stored, episodes = sentences(records, 14), [f"e{at // 50}" for at in range(records)]
     return {
@@ -186,18 +190,27 @@ def made_up() -> Iterator[Workload]:
         yield Workload(f"species `{name}`", job, (30, 300, 3000), "words", calls=calls)
 
     yield Workload("routed task", lambda models: colony(typed(), models=models), (2, 20, 64), "models")
-    yield Workload("routed task", lambda types: colony(typed(types)), (100, 1000, 10_000), "types", True)
+    yield Workload(
+        "routed task", lambda types: colony(typed(types)), (100, 1000, 10_000), "types", True, is_primed=True
+    )
     seen = {"sizes": (400, 4000, 40_000), "unit": "tasks seen", "is_flat": True, "is_primed": True}
     yield Workload("routed task", history, **seen)
     yield Workload(
         "routed task, untyped", lambda words: colony([{}], words, full=1), (30, 300, 3000), "words"
     )
     yield Workload("conversation", conversation, (10, 100, 1000), "turns", calls=1)
-    yield Workload("task that a card answers", answered_by_cards, (100, 1000, 10_000), "cards", calls=0)
+    yield Workload(
+        "task that a card answers", answered_by_cards, (100, 1000, 10_000), "cards", calls=0, is_primed=True
+    )
+    yield Workload(
+        "task that recalls and is remembered", remembered, (100, 1000, 10_000), "tasks seen", is_primed=True
+    )
 
     yield Workload("router", lambda _: router(), peers=CLASSIFIERS[:1])
     yield Workload("router", lambda arms: router(arms=arms), (5, 50, 500), "arms")
-    yield Workload("router", lambda types: router(types=types), (1000, 10_000, 100_000), "types", True)
+    yield Workload(
+        "router", lambda types: router(types=types), (1000, 10_000, 100_000), "types", True, is_primed=True
+    )
     yield Workload("router", lambda words: router(words=words), (30, 300, 3000), "words", True)
     yield Workload("router, no allocator", lambda _: {"subject": "fixed"})
     yield Workload("router, no allocator, the paper's rule", lambda _: {"subject": "algorithm_1"})
