@@ -26,7 +26,7 @@ const LISTED: usize = 200;
 /// Feedback that came before its task had been recorded, or long after.
 const EARLY: usize = 64;
 const PAUSE: Duration = Duration::from_secs(1);
-/// Tasks wait while the trails are read, so the pause is at least this many times as long as that took.
+/// Tasks wait while the trails are read, so the pause is this many times as long as that took, within bounds.
 const PAUSE_FACTOR: u32 = 200;
 
 /// Keeps the report of a running colony up to date, in bounded memory and with no prompt or reply.
@@ -140,7 +140,7 @@ async fn follow(colony: Colony, mut events: Events, books: Weak<Mutex<Books>>) -
                     });
                     let (moment, took) = look.await.ok()?;
                     lock(&books).collector.see(moment);
-                    next_look = next_look.max(Instant::now() + took * PAUSE_FACTOR);
+                    next_look = Instant::now() + (took * PAUSE_FACTOR).clamp(PAUSE, 10 * PAUSE);
                 }
             }
             event = events.next() => lock(&*books.upgrade()?).hear(event?),

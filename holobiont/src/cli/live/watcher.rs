@@ -10,7 +10,7 @@ use super::Shared;
 use super::board::{Glance, KINDS};
 
 const PAUSE: Duration = Duration::from_millis(200);
-/// Tasks wait while the colony is read, so the pause is at least this many times as long as that took.
+/// Tasks wait while the colony is read, so the pause is this many times as long as that took, within bounds.
 const PAUSE_FACTOR: u32 = 50;
 
 pub fn spawn(colony: Colony, board: Shared) -> AbortHandle {
@@ -24,7 +24,7 @@ pub fn spawn(colony: Colony, board: Shared) -> AbortHandle {
                 () = sleep_until(next_look) => {
                     let Ok((glance, took)) = colony.inspect(look).await else { return };
                     board.lock().colony = Some(glance);
-                    next_look = Instant::now() + PAUSE.max(took * PAUSE_FACTOR);
+                    next_look = Instant::now() + (took * PAUSE_FACTOR).clamp(PAUSE, 10 * PAUSE);
                 }
                 event = events.next() => match event {
                     Some(event) => board.lock().hear(event),
