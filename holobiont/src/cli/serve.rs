@@ -9,14 +9,14 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use futures_util::stream;
 use holobiont::serve::{self, Keys, Server};
-use holobiont::{FailureKind, Task, Text};
+use holobiont::{Code, Error, FailureKind, Task, Text};
 use tokio::runtime::Builder;
 
 use super::check::Check;
 use super::interrupt::Interrupts;
 use super::options::{Options, seconds};
-use super::terminal;
 use super::watch::Watch;
+use super::{forget, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -125,6 +125,14 @@ async fn serve(args: Args) -> Result<()> {
     let server = Server::new(colony, options).await?.prepare(move |task| {
         let species = task.species.clone().or_else(|| species.clone());
         Check::job(check.as_ref(), Text::default(), Task { species, ..task })
+    });
+    let card_files = setup.settings.library.card_files.clone();
+    let server = server.forgetting(move |colony, user| {
+        let card_files = card_files.clone();
+        async move {
+            let forgotten = forget::everywhere(&colony, &card_files, &user).await;
+            forgotten.map_err(|error| Error::new(Code::Storage, format!("{error:#}")))
+        }
     });
     let stops = stream::unfold(Interrupts::listen()?, async |mut interrupts| {
         interrupts.next().await;

@@ -172,7 +172,7 @@ async fn forget_user(
     }
     let is_personas = whose.persona.is_some();
     let forgotten = match whose.open(&app, &caller, None)? {
-        (_, Some(user)) if !is_personas => app.colony.forget_user(&user).await?,
+        (_, Some(user)) if !is_personas => (app.forget)(app.colony.clone(), user).await?,
         (memory, user) => memory.forget_user(user.as_deref()).await?,
     };
     Ok(Json(json!({"forgotten": forgotten})))

@@ -21,8 +21,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::{Stream, StreamExt};
-use holobiont_core::{Code, Error, Result, Task};
+use futures_util::future::BoxFuture;
+use futures_util::{FutureExt, Stream, StreamExt};
+use holobiont_core::{Code, Error, Result, Task, Text};
 use tokio::net::TcpListener;
 
 use self::body::Bodies;
@@ -80,6 +81,7 @@ impl Default for Options {
 }
 
 type Prepare = Box<dyn Fn(Task) -> Job + Send + Sync>;
+type Forget = Box<dyn Fn(Colony, Text) -> BoxFuture<'static, Result<usize>> + Send + Sync>;
 
 /// What all requests share.
 struct App {
@@ -89,6 +91,7 @@ struct App {
     names: Names,
     threads: Threads,
     prepare: Prepare,
+    forget: Forget,
     metrics: Metrics,
     dashboard: Dashboard,
     decisions: Decisions,
@@ -111,6 +114,7 @@ impl Server {
             names: Names::new(&config, &options.aliases),
             threads: Threads::default(),
             prepare: Box::new(Job::new),
+            forget: Box::new(|colony, user| colony.forget_user(&user).boxed()),
             metrics: Metrics::default(),
             dashboard: Dashboard::watch(&colony),
             decisions: Decisions::open(options.decisions.clone())?,
@@ -124,6 +128,16 @@ impl Server {
     #[must_use]
     pub fn prepare(mut self, prepare: impl Fn(Task) -> Job + Send + Sync + 'static) -> Self {
         self.app.prepare = Box::new(prepare);
+        self
+    }
+
+    /// Has `forget` erase a user in place of [`Colony::forget_user`]: to reach files of your own too, say.
+    #[must_use]
+    pub fn forgetting<F>(mut self, forget: impl Fn(Colony, Text) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<usize>> + Send + 'static,
+    {
+        self.app.forget = Box::new(move |colony, user| forget(colony, user).boxed());
         self
     }
 
