@@ -1,4 +1,4 @@
-"""The check of the species' tasks, as a command for --check: the answer's result must be the expected number."""
+"""A command for --check: the answer's result must be the expected number."""
 
 import os
 import re

@@ -55,7 +55,10 @@ def design() -> Iterator[Case]:
     rate, servers = 10 * pick(2, 9), pick(3, 12)
     yield f"One server takes {rate} users. How many servers do {rate * servers} users need?", servers
     shards, copies = pick(4, 16), pick(2, 5)
-    yield f"Each of {shards} shards is stored {copies} times. How many copies is that in all?", shards * copies
+    yield (
+        f"Each of {shards} shards is stored {copies} times. How many copies is that in all?",
+        shards * copies,
+    )
     limit, used = 50 * pick(2, 8), numbers(2, 45)
     yield f"Two steps take {used[0]} and {used[1]} ms. How many ms are left of {limit}?", limit - sum(used)
     arrive, leave, seconds = pick(8, 15), pick(2, 6), pick(3, 9)
@@ -69,9 +72,24 @@ def design() -> Iterator[Case]:
     yield f"A job runs every {every} minutes. How many times in {hours} hours?", hours * 60 // every
 
 
-PORTS = {"SSH": 22, "HTTPS": 443, "Telnet": 23, "RDP": 3389, "DNS": 53, "LDAPS": 636, "SMB": 445, "IMAPS": 993}
+PORTS = {
+    "SSH": 22,
+    "HTTPS": 443,
+    "Telnet": 23,
+    "RDP": 3389,
+    "DNS": 53,
+    "LDAPS": 636,
+    "SMB": 445,
+    "IMAPS": 993,
+}
 PORTS |= {"Kerberos": 88, "PostgreSQL": 5432}
-BITS = {"an MD5 hash": 128, "a SHA-1 hash": 160, "an AES block": 128, "a DES block": 64, "a ChaCha20 key": 256}
+BITS = {
+    "an MD5 hash": 128,
+    "a SHA-1 hash": 160,
+    "an AES block": 128,
+    "a DES block": 64,
+    "a ChaCha20 key": 256,
+}
 BITS |= {"an IPv6 address": 128, "a MAC address": 48, "an IPv4 address": 32, "a UUID": 128, "a TCP port": 16}
 
 
@@ -81,7 +99,7 @@ def security() -> Iterator[Case]:
     thing = rng.choice(list(BITS))
     yield f"How many bits long is {thing}?", BITS[thing]
     mode = [rng.choice([6, 7]), rng.choice([0, 4, 5, 6]), rng.choice([0, 4, 5])]
-    letters = "".join(c if digit & bit else "-" for digit in mode for c, bit in zip("rwx", [4, 2, 1]))
+    letters = "".join(c if digit & 4 >> at else "-" for digit in mode for at, c in enumerate("rwx"))
     yield f"Which octal chmod mode gives {letters}?", "".join(map(str, mode))
     size = 4 * pick(2, 16)
     yield f"A key is {size} bytes long. How many bits is that?", size * 8

@@ -1,4 +1,4 @@
-"""Measures every species against `solo` and against a majority vote at equal tokens, then the colony against both.
+"""Measures each species against `solo` and a majority vote at equal tokens, then the colony's policies.
 
     python bench/species/measure.py
 
@@ -20,6 +20,7 @@ from statistics import fmean
 from typing import Any
 
 from check import result_of
+
 from holobiont import Colony, Model, Reply, Request
 
 HERE = Path(__file__).parent
@@ -54,11 +55,11 @@ def gain(first: Sequence[float], second: Sequence[float]) -> str:
     padded = [*differences, -1, 1]
     centre = fmean(padded)
     margin = 1.96 * math.sqrt(fmean((each - centre) ** 2 for each in padded) / len(padded))
-    return f"{fmean(differences):+.2f} ({centre - margin:+.2f} to {centre + margin:+.2f})".replace("-", "−")
+    return f"{fmean(differences):+.2f} ({centre - margin:+.2f} to {centre + margin:+.2f})"
 
 
 def majority(task: Row, answers: Sequence[Row]) -> float:
-    """The quality of the first answer that gives the commonest result. Cut answers vote only if all are cut."""
+    """The quality of the commonest result; of several, the first. Cut answers vote only if all are cut."""
     whole = [answer for answer in answers if "stopped" not in answer] or answers
     numbers = [result_of(task["text"], answer["answer"]) for answer in whole]
     votes = Counter(number for number in numbers if number is not None)
@@ -80,7 +81,12 @@ def species_table(tasks: list[Row], outcomes: dict[str, list[Row]], pools: list[
         size = 1 + min(range(len(spent)), key=lambda at: abs(spent[at] - used))
         voted = [majority(task, pool[:size]) for task, pool in zip(tasks, pools, strict=True)]
         cut = sum("stopped" in result for result in results)
-        against = [gain(quality, solo), f"{size}: {spent[size - 1]:.0f}", f"{fmean(voted):.2f}", gain(quality, voted)]
+        against = [
+            gain(quality, solo),
+            f"{size}: {spent[size - 1]:.0f}",
+            f"{fmean(voted):.2f}",
+            gain(quality, voted),
+        ]
         rows.append([f"`{species}`", f"{fmean(quality):.2f}", f"{used:.0f}", cut])
         rows[-1] += against if species != "solo" else [""] * len(against)
     header = ["Species", "Right", "Tokens", "Cut", "Against `solo`", "Votes: tokens", "Majority right"]
@@ -116,8 +122,12 @@ def play(saved: Saved, policy: str, seed: int, tasks: list[Row], lessons: list[R
         mechanisms={"traits": False, "mutation": False},
     )
     colony.warm_start(lessons)
-    results = {task["id"]: colony.run(task["text"], type=task["type"], expected=task["expected"]) for task in tasks}
-    assert not any(result.exceptions for result in results.values()), "the colony made a call that was not saved"
+    results = {
+        task["id"]: colony.run(task["text"], type=task["type"], expected=task["expected"]) for task in tasks
+    }
+    assert not any(result.exceptions for result in results.values()), (
+        "the colony made a call that was not saved"
+    )
     return results
 
 
@@ -163,7 +173,9 @@ def colony_table(tasks: list[Row], outcomes: dict[str, list[Row]], saved: Saved)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--half", choices=["report", "tune"], default="report")
     parser.add_argument("--tasks", type=int, default=24, help="how many, from the top of the half")
     parser.add_argument("--config", type=Path, default=HERE / "models.toml", help="one model, named `large`")
@@ -176,13 +188,18 @@ def main() -> None:
     swarms = {species: "large" if species == "solo" else f"{species}:large" for species in SPECIES}
     recorded = record(args, "species", tasks, swarms.values())
     outcomes = {species: [row[swarm] for row in recorded] for species, swarm in swarms.items()}
-    copies = [task | {"id": f"{task['id']}/{n}", "temperature": 0.7} for task in tasks for n in range(SAMPLES)]
+    copies = [
+        task | {"id": f"{task['id']}/{n}", "temperature": 0.7} for task in tasks for n in range(SAMPLES)
+    ]
     samples = [row["large"] for row in record(args, "samples", copies, ["large"])]
-    pools = [[greedy, *samples[at * SAMPLES : (at + 1) * SAMPLES]] for at, greedy in enumerate(outcomes["solo"])]
+    pools = [
+        [greedy, *samples[at * SAMPLES : (at + 1) * SAMPLES]] for at, greedy in enumerate(outcomes["solo"])
+    ]
 
     print(f"{len(tasks)} tasks of {args.half}.jsonl\n")
     species_table(tasks, outcomes, pools)
-    calls = [call for name in ["species", "samples"] for call in read(args.out / name / "saved-calls.jsonl")]
+    swarm_calls, sampled = (read(args.out / name / "saved-calls.jsonl") for name in ["species", "samples"])
+    calls = [call for call in swarm_calls if call["request"]["temperature"] == 0] + sampled
     colony_table(tasks, outcomes, Saved(calls))
 
 
