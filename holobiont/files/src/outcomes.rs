@@ -38,7 +38,8 @@ pub fn are_in(path: &Path) -> Result<bool> {
     let tells = |name: &str| {
         ["outcomes", "quality"].contains(&&*folded(name)) || quality_prefix(name.trim()).is_some()
     };
-    Ok(crate::rows(path, &HEADER)?.iter().any(|row| row.names().any(tells)))
+    let header = [&HEADER[..], &["messages", "expected"]].concat();
+    Ok(crate::rows(path, &header)?.iter().any(|row| row.names().any(tells)))
 }
 
 fn gather(rows: &[Row], source: impl Display) -> Result<Outcomes> {

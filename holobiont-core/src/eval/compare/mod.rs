@@ -109,8 +109,7 @@ pub fn compare(recorded: &Outcomes, settings: &CompareSettings) -> Result<Evalua
     };
 
     let splits: Vec<Split> = (0..seeds).map(|seed| Split::new(&common, seed)).collect();
-    let held_out =
-        |choose: &dyn Fn(&Means) -> usize| Track::mixing(&common, &splits, |_, means| [(choose(means), 1.0)]);
+    let held_out = |choose: &dyn Fn(&Means) -> usize| Track::held_out(&common, &splits, choose);
     let mut tracks = alloc::vec![
         (ContenderKind::HeldOut, Text::from("best_fixed"), held_out(&Means::strongest)),
         (ContenderKind::HeldOut, Text::from("best_value"), held_out(&suited)),
@@ -128,7 +127,7 @@ pub fn compare(recorded: &Outcomes, settings: &CompareSettings) -> Result<Evalua
     let base = common.baseline.map_or(0, |arm| first_arm + arm);
     let baseline = &tracks[base].2;
     let contender = |(kind, name, track): &(ContenderKind, Text, Track)| {
-        let mix = Track::mixing(&common, &splits, |seed, means| means.best_mix(track.cost.by_seed[seed]));
+        let mix = track.at_equal_cost(&common, &splits);
         Contender {
             name: name.clone(),
             kind: *kind,

@@ -14,7 +14,6 @@ pub fn paired_gain(pairs: impl IntoIterator<Item = (f64, f64)>) -> Option<Interv
 }
 
 /// A figure of each task under each seed, of which only the two sets of means are kept.
-#[derive(PartialEq)]
 pub(super) struct Series {
     pub by_task: Vec<f64>,
     pub by_seed: Vec<f64>,

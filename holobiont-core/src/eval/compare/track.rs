@@ -11,7 +11,6 @@ use crate::Result;
 use crate::competition::Interval;
 use crate::eval::{Policy, Replay};
 
-#[derive(PartialEq)]
 pub(super) struct Track {
     pub quality: Series,
     pub cost: Series,
@@ -22,21 +21,17 @@ pub(super) struct Track {
 }
 
 impl Track {
-    /// Sends each fold to the arms that `mix` picks, given the seed and the other folds' means.
-    pub fn mixing<const N: usize>(
-        common: &Common,
-        splits: &[Split],
-        mix: impl Fn(usize, &Means) -> [(usize, f64); N],
-    ) -> Self {
-        let mut track = Draft::new(common, splits);
-        for (seed, split) in splits.iter().enumerate() {
-            for (fold, means) in split.means.iter().enumerate() {
-                for (arm, share) in mix(seed, means) {
-                    split.fold(fold).iter().for_each(|&task| track.add(common, seed, task, arm, share));
-                }
-            }
-        }
-        track.finish(|values| Series::fitted(values, splits))
+    /// Sends each fold to the arm that `choose` picks from the other folds' means.
+    pub fn held_out(common: &Common, splits: &[Split], choose: &dyn Fn(&Means) -> usize) -> Self {
+        let draft = Draft::mixing(common, splits, |_, means| [(choose(means), 1.0)]);
+        draft.finish(|values| Series::fitted(values, splits))
+    }
+
+    /// The best fixed mix of arms that spends what this did, seed by seed.
+    pub fn at_equal_cost(&self, common: &Common, splits: &[Split]) -> Self {
+        // It varies between seeds because this does, which the pairing cancels. That is no variance of a fit.
+        Draft::mixing(common, splits, |seed, means| means.best_mix(self.cost.by_seed[seed]))
+            .finish(Series::of)
     }
 
     pub fn cold(common: &Common, replay: &Replay<'_>, policy: Policy, splits: &[Split]) -> Result<Self> {
@@ -62,6 +57,11 @@ impl Track {
         Ok(track.finish(|values| Series::fitted(values, splits)))
     }
 
+    /// Whether the two made the same choices.
+    fn is_like(&self, other: &Self) -> bool {
+        self.shares == other.shares && self.quality.by_task == other.quality.by_task
+    }
+
     pub fn quality(&self) -> Interval {
         self.quality.interval([0.0, 1.0])
     }
@@ -77,7 +77,7 @@ impl Track {
 
     /// The paired difference in quality − `price` × cost. Two that made the same choices differ by nothing.
     pub fn reward_over(&self, other: &Self, price: f64) -> Interval {
-        if self == other {
+        if self.is_like(other) {
             return Interval::default();
         }
         let extra_cost = self.cost.less(1.0, &other.cost);
@@ -88,7 +88,7 @@ impl Track {
     /// The share of `other`'s cost that it saves. `None` if that is free.
     pub fn saving_over(&self, other: &Self) -> Option<Interval> {
         let Interval { estimate, low, high } = self.cost.ratio(&other.cost)?;
-        if self == other {
+        if self.is_like(other) {
             return Some(Interval::default());
         }
         Some(Interval { estimate: 1.0 - estimate, low: 1.0 - high, high: 1.0 - low })
@@ -107,6 +107,23 @@ impl Draft {
     fn new(common: &Common, splits: &[Split]) -> Self {
         let zeros = vec![vec![0.0; common.data.tasks.len()]; splits.len()];
         Self { quality: zeros.clone(), cost: zeros, tokens: 0.0, turns: vec![0.0; common.data.arms.len()] }
+    }
+
+    /// Sends each fold to the arms that `mix` picks, given the seed and the other folds' means.
+    fn mixing<const N: usize>(
+        common: &Common,
+        splits: &[Split],
+        mix: impl Fn(usize, &Means) -> [(usize, f64); N],
+    ) -> Self {
+        let mut draft = Self::new(common, splits);
+        for (seed, split) in splits.iter().enumerate() {
+            for (fold, means) in split.means.iter().enumerate() {
+                for (arm, share) in mix(seed, means) {
+                    split.fold(fold).iter().for_each(|&task| draft.add(common, seed, task, arm, share));
+                }
+            }
+        }
+        draft
     }
 
     fn add(&mut self, common: &Common, seed: usize, task: usize, arm: usize, share: f64) {

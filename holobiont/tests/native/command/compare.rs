@@ -35,7 +35,7 @@ fn unscored_outcomes_are_counted_in_every_layout() {
         "long.csv",
         "id,arm,quality,cost\n1,a,1,2\n1,b,1,1\n2,a,0,2\n2,b,1,1\n3,a,1,2\n3,b,,1\n4,a,1,2\n",
     );
-    desk.write("wide.csv", "a.quality,a.cost,b.quality,b.cost\n1,2,1,1\n0,2,1,1\n1,2,,1\n1,2,,\n");
+    desk.write("wide.csv", "id,a.quality,a.cost,b.quality,b.cost\n1,1,2,1,1\n2,0,2,1,1\n3,1,2,,1\n4,1,2,,\n");
     let said = desk.run("eval compare long.csv").ok().says("b: 2 scored, 1 unscored, 1 not run");
     assert_eq!(desk.run("eval compare wide.csv").ok().says("Too few tasks to tell").out, said.out);
 }
