@@ -70,7 +70,7 @@ export class Frames {
   }
 
   #request(): core.Request {
-    const request: core.Request = {
+    return {
       model: this.#name(),
       role: this.#name(),
       system: this.#name(),
@@ -81,9 +81,8 @@ export class Frames {
       tools: this.#list(this.#json<core.Tool>),
       output: this.#flag() ? this.#json() : null,
       stream: this.#flag(),
+      extras: this.#flag() ? this.#json() : null,
     };
-    if (this.#flag()) request.extras = this.#json();
-    return request;
   }
 
   #message(): core.Message {
