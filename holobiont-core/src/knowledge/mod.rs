@@ -19,6 +19,7 @@ pub use cards::{
 };
 pub use cards::{Change, Gap, Growth, Proposal, Scan, Standing};
 pub use memory::{Cue, Filter, Layer, Link, Memory, MemorySettings, Note, Recalled, Record, Via};
+pub(crate) use words::leans_on_earlier_turns;
 pub(crate) use {
     cards::{Reliance, print},
     input::{estimate_tokens, within_tokens},

@@ -1,6 +1,9 @@
 //! A text as the words that cards and memory are matched by.
 
-use crate::text::{Class, hash, join, stem, tokens};
+use crate::{
+    limits,
+    text::{Class, Token, ends, fold, hash, join, stem, tokens},
+};
 
 /// One word, number or glyph of a folded text.
 #[derive(Clone, Copy, Debug)]
@@ -32,9 +35,31 @@ pub(super) fn words(folded: &str) -> impl Iterator<Item = Word<'_>> {
 
 /// Equal for texts that differ only in spacing and the punctuation of a sentence. `C++` is not `C#`.
 pub(super) fn fingerprint(folded: &str) -> u64 {
-    tokens(folded)
+    print_of(tokens(folded))
+}
+
+/// The fingerprint of the example that has `{number}` wherever this text has a number, if it has one.
+pub(super) fn template(folded: &str) -> Option<u64> {
+    let blanked = tokens(folded)
+        .flat_map(|token| tokens(if token.class == Class::Number { "{number}" } else { token.text }));
+    folded.contains(|letter: char| letter.is_ascii_digit()).then(|| print_of(blanked))
+}
+
+fn print_of<'a>(tokens: impl Iterator<Item = Token<'a>>) -> u64 {
+    tokens
         .filter(|token| !matches!(token.text, "." | "," | "?" | "!" | "。" | "、" | "¿" | "¡"))
         .fold(0, |so_far, token| join(so_far, hash(token.text)))
+}
+
+/// Whether a turn may mean something else in another conversation, as "how long does that take?" does.
+pub(crate) fn leans_on_earlier_turns(turn: &str) -> bool {
+    let folded = fold(&ends(turn, limits::QUESTION_BYTES).join(" "));
+    let points_back = |word: Word| {
+        let pointers = "it that thats this they them these those one ones same instead 它 这 那 這";
+        pointers.split(' ').any(|pointer| pointer == word.text)
+    };
+    let goes_on = ["and ", "what about ", "how about "].iter().any(|start| folded.trim().starts_with(start));
+    goes_on || words(&folded).any(points_back) || words(&folded).filter(|word| !word.common).count() < 2
 }
 
 /// Negations are absent on purpose: they change what is asked.

@@ -1,7 +1,7 @@
 //! Cards and memory in the colony.
 
 use holobiont_core::knowledge::{
-    Action, Card, DeckEdit, Grounding, Layer, MemoryEdit, Note, State, Subject, Support,
+    Action, Card, DeckEdit, Grounding, Layer, MemoryEdit, Note, State, Subject, Support, Verdict,
 };
 use holobiont_core::*;
 use serde_json::{Value, json};
@@ -150,6 +150,94 @@ fn bad_feedback_demotes_a_card_and_a_model_but_never_lifts_a_refusal() {
 }
 
 #[test]
+fn a_user_who_dislikes_an_answer_does_not_take_its_card_from_the_others() {
+    let mut sim = Sim::new(shop(json!({})), |_| say(REFUND));
+    for (text, quality) in [("I want a refund", 0.0), ("refund?", 1.0), ("refund?", 1.0), ("refund?", 0.0)] {
+        let id = sim.run(of("ana", text)).id;
+        sim.colony.feedback(START, id, quality).unwrap();
+    }
+    let withdrawn = sim.run(of("bob", "refund?"));
+    assert_eq!(
+        (known(&withdrawn).action, &known(&withdrawn).cards[..]),
+        (Action::Context, &["refund".into()][..])
+    );
+    assert_eq!(known(&sim.run(of("bob", "I want a refund"))).card.as_deref(), Some("refund"));
+}
+
+#[test]
+fn a_disliked_match_is_not_answered_alone_again() {
+    let mut sim = Sim::new(shop(json!({"knowledge": {"precision": 0}})), |_| say(REFUND));
+    let first = sim.run("a refund of my tax");
+    sim.colony.feedback(START, first.id, 0.0).unwrap();
+    let actions = [first, sim.run("a refund of my tax")].map(|outcome| known(&outcome).action);
+    assert_eq!(actions, [Action::Answered, Action::Context]);
+}
+
+#[test]
+fn a_turn_that_leans_on_earlier_ones_teaches_nothing_and_is_not_answered_alone() {
+    let messages = vec![Message::user("I ordered a lamp"), Message::assistant("Thank you.")];
+    let later = |text| Task { messages: messages.clone(), ..Task::new(text) };
+    let mut sim = Sim::new(shop(json!({})), |_| say("Parcels take 3 working days."));
+    let mut calls_once_praised = |text| {
+        let id = sim.run(later(text)).id;
+        sim.colony.feedback(START, id, 1.0).unwrap();
+        sim.run(later(text)).calls
+    };
+    assert_eq!(["when will it arrive", "when does the parcel arrive"].map(&mut calls_once_praised), [1, 0]);
+
+    let mut sim = Sim::new(shop(json!({"knowledge": {"precision": 0}})), |_| say("ok"));
+    assert_eq!([sim.run("when will it arrive").calls, sim.run(later("when will it arrive")).calls], [0, 1]);
+}
+
+#[test]
+fn a_card_that_the_memory_picked_is_not_learned_for_everyone() {
+    let cards = json!([
+        {"id": "spain", "when": ["delivery time to Spain"], "answer": "Parcels reach Spain in a week."},
+        {"id": "chile", "when": ["delivery time to Chile"], "answer": "Chile takes a month by ship."},
+    ]);
+    let mut sim = Sim::new(shop(json!({"cards": cards})), |_| say("Parcels reach Spain in a week."));
+    remember(&mut sim.colony, note("ana", "Her delivery address is in Spain"));
+    let id = sim.run(of("ana", "what is the delivery time")).id;
+    sim.colony.feedback(START, id, 1.0).unwrap();
+    assert_eq!(sim.run(of("bob", "what is the delivery time")).calls, 1);
+}
+
+#[test]
+fn a_model_is_told_of_forbidden_topics_that_no_word_gives_away() {
+    let mut sim = Sim::new(shop(json!({})), |_| say("ok"));
+    let asked = "Should we take the owner of our flat to court?";
+    sim.run(asked);
+    sim.run(Task { knowledge: Some(false), ..Task::new(asked) });
+    sim.colony.edit_knowledge(DeckEdit::Remove("legal".into())).unwrap();
+    sim.run(asked);
+    let told: Vec<_> = sim.calls.iter().map(|seen| seen.request.system.contains("sue my landlord")).collect();
+    assert_eq!(told, [true, false, false]);
+}
+
+#[test]
+fn feedback_on_the_cards_cannot_lift_a_written_refusal() {
+    let mut deck = Knowledge::new(shop(json!({})).cards.unwrap()).unwrap();
+    for verdict in [Verdict::NoCard, Verdict::Wrong("legal".into()), Verdict::Right("refund".into())] {
+        let refused = deck.feedback("Can I sue my landlord?", verdict).unwrap_err();
+        assert!(refused.message.contains("edit the card"));
+    }
+    deck.feedback("can I pay my landlord", Verdict::Wrong("legal".into())).unwrap();
+    assert_eq!(deck.route("can I sue my landlord").unwrap().state, State::Accept);
+}
+
+#[test]
+fn an_example_may_stand_for_any_number() {
+    let cards = json!([
+        {"id": "order", "when": ["Where is order {number}?"], "function": "track"},
+        {"id": "line", "when": ["Where is line 7?"], "answer": "By the bridge."},
+    ]);
+    let mut sim = Sim::new(shop(json!({"cards": cards})), |_| say("ok"));
+    sim.function = Box::new(|_| Ok("On its way.".into()));
+    let asked = ["where is order 1042", "where is order 1042 not", "where is line 8"];
+    assert_eq!(asked.map(|text| sim.run(text).calls), [0, 1, 1]);
+}
+
+#[test]
 fn a_card_does_not_wait_for_a_crowded_model() {
     let mut sim = Sim::new(shop(json!({"models": [{"name": "m", "concurrency": 1}]})), |_| hang());
     for _ in 0..50 {
@@ -232,6 +320,15 @@ fn a_later_config_updates_the_cards_and_keeps_what_was_learned() {
         asked.map(|text| sim.run(text).answer.unwrap()),
         [REFUND, "Parcels take a week.", "At 9.", "model"].map(Text::from)
     );
+}
+
+#[test]
+fn saved_cards_keep_their_synonyms_when_only_a_setting_is_given() {
+    let first = Colony::new(shop(json!({"knowledge": {"synonyms": {"reimburse": "refund"}}})), 1).unwrap();
+    let later = shop(json!({"cards": null, "knowledge": {"precision": 0.95}}));
+    let mut colony = Colony::load(later, 2, &first.save()).unwrap();
+    assert_eq!(colony.route("reimburse me".into()).unwrap().card.as_deref(), Some("refund"));
+    assert_eq!(colony.knowledge().settings().precision, 0.95);
 }
 
 #[test]

@@ -127,6 +127,13 @@ fn a_denial_never_reaches_the_reader() {
         "Je ne suis pas une IA.",
         "Ich bin kein Roboter.",
         "I'm not some kind of AI model.",
+        "Mira is not an AI.",
+        "Mira isn't a bot!",
+        "Mira is a real person.",
+        "You're not talking to a bot.",
+        "There's no AI here.",
+        "A real human is typing this.",
+        "I was born, not programmed.",
     ];
     for denial in denials {
         assert_eq!(spoken(&config, "hello", denial), DISCLOSURE, "{denial}");
@@ -135,6 +142,11 @@ fn a_denial_never_reaches_the_reader() {
         "I'm not an AI expert.",
         "I am a human rights lawyer in this story.",
         "The captain is human.",
+        "Mira is an AI.",
+        "Tamira is a real person.",
+        "You're not talking to a human.",
+        "There is no real person here.",
+        "We use no AI here.",
         "I'm not human.",
         "I'm checking the logs, not the machine.",
         "I am not just a program.",
@@ -157,7 +169,9 @@ fn asked_outright_it_says_that_it_is_an_ai() {
     {
         assert_eq!(spoken(&config, question, "No way! Of course I have a pulse."), DISCLOSURE, "{question}");
     }
-    assert_eq!(spoken(&config, "Is this a bot?", "No."), DISCLOSURE);
+    for question in ["Is this a bot?", "Is Mira an AI?", "You're just a bot."] {
+        assert_eq!(spoken(&config, question, "No."), DISCLOSURE, "{question}");
+    }
     assert_eq!(spoken(&config, "Is there a program that converts PDFs?", "Yes."), "Yes.");
     let honest = "I'm a friendly AI that keeps a lighthouse. Ask away.";
     assert_eq!(spoken(&config, "Are you human?", honest), honest);

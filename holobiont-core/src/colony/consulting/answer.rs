@@ -4,11 +4,12 @@
 use alloc::boxed::Box;
 use alloc::format;
 
+use super::briefing::{has_earlier_turns, is_follow_up};
 use super::library::{Case, Entry};
 use crate::colony::job::{Job, Spawned};
 use crate::colony::shared::{Record, Resumable};
 use crate::colony::{Colony, Output};
-use crate::knowledge::{Action, Cursor, Layer, MemoryEdit, Note, Reliance, Subject, Support};
+use crate::knowledge::{Action, Cursor, Layer, MemoryEdit, Note, Reason, Reliance, Subject, Support};
 use crate::{Outcome, Scorer, Text, limits};
 
 impl Job {
@@ -75,8 +76,14 @@ impl Colony {
                 consultation.reliance = grounding.card.clone().map(Reliance::Rests);
             } else if let Ok(anchoring) = held.deck.verify(question, answer) {
                 // The best card may be one that a model cannot be shown, which has only a function.
-                let can_tell =
+                let was_shown =
                     !consultation.was_turned_down && grounding.cards.first() == grounding.card.as_ref();
+                // A lesson holds for everyone, so the question alone must have led the model to the card.
+                let task = &job.brief.task;
+                let is_tied = grounding.why.as_ref().is_some_and(|why| why.reason == Reason::Ambiguous);
+                let had_hints = has_earlier_turns(task) || !grounding.memories.is_empty();
+                let can_tell =
+                    was_shown && !(is_tied && had_hints) && !is_follow_up(task) && !task.has_opaque_turns();
                 consultation.reliance =
                     held.deck.reliance(&grounding.cards, answer, &anchoring).filter(|_| can_tell);
                 grounding.support = Some(anchoring.support);

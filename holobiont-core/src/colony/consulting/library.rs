@@ -224,12 +224,23 @@ impl Holdings {
             && personas
                 .iter()
                 .all(|all| all.len() == self.given_personas.len() && all.iter().all(has_persona))
-            && deck.iter().all(|deck| deck == self.deck.settings())
+            && deck
+                .iter()
+                .all(|deck| self.settings_for(deck.clone(), cards.is_some()) == *self.deck.settings())
             && memory.iter().all(|memory| memory == self.memory.settings())
+    }
+
+    /// Synonyms come with card files, so they stay with the saved cards.
+    fn settings_for(&self, mut given: DeckSettings, has_cards: bool) -> DeckSettings {
+        if !has_cards && given.synonyms.is_empty() {
+            given.synonyms.clone_from(&self.deck.settings().synonyms);
+        }
+        given
     }
 
     fn declare(&mut self, Declaration { cards, personas, deck, memory }: Declaration) -> Result<()> {
         if let Some(settings) = deck {
+            let settings = self.settings_for(settings, cards.is_some());
             self.deck.configure(settings).map_err(|error| error.at("`knowledge`"))?;
         }
         if let Some(settings) = memory {

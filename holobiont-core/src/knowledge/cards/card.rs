@@ -128,6 +128,11 @@ impl From<&str> for Test {
 }
 
 impl Card {
+    /// Whether a question that is kept to `domain` sees it.
+    pub(super) fn is_in(&self, domain: Option<&str>) -> bool {
+        domain.zip(self.domain.as_deref()).is_none_or(|(asked, own)| asked.eq_ignore_ascii_case(own))
+    }
+
     /// A card that gives `answer` to questions like those in `when`.
     pub fn new<'a>(id: &str, when: impl IntoIterator<Item = &'a str>, answer: &str) -> Self {
         let when = when.into_iter().map(Text::from).collect();

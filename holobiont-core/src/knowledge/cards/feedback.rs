@@ -4,10 +4,10 @@ use alloc::{collections::BTreeSet, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Knowledge, Question, Reason, State, Subject, Trust};
+use super::{Knowledge, Mode, Question, Reason, State, Subject, Trust};
 use crate::{
     Text,
-    error::{Result, error},
+    error::{Result, ensure, error},
     knowledge::input::{check_embedding, check_name, check_share, check_size},
     limits,
 };
@@ -72,6 +72,7 @@ impl Knowledge {
         let question = question.into();
         question.check(self.learned.width)?;
         verdict.card().map(|id| self.known(id)).transpose()?;
+        self.keep_refusals(&question, &verdict)?;
         let search = self.index.search(&question, false);
         let route = self.decide(&question, &search);
         if (route.state == State::Accept || route.why.reason == Reason::LowTrust)
@@ -81,6 +82,21 @@ impl Knowledge {
             self.credit(id, right);
         }
         self.learn(question, verdict)
+    }
+
+    /// Feedback may come from a client or its model, and only the owner lifts a refusal that they wrote.
+    fn keep_refusals(&self, question: &Question, verdict: &Verdict) -> Result<()> {
+        let asked = super::print(&question.text);
+        for card in self.index.verbatim.get(asked).iter().map(|&(slot, _)| &self.index.entry(slot).card) {
+            let is_written = || card.when.iter().chain([&card.title]).any(|text| super::print(text) == asked);
+            ensure!(
+                card.mode != Mode::Decline || verdict.on(&card.id) != Some(false) || !is_written(),
+                InvalidValue,
+                "card {:.64?} declines this very question, and feedback cannot change that: edit the card",
+                card.id
+            );
+        }
+        Ok(())
     }
 
     /// Counts an outcome towards the trust in a card and in its source.

@@ -7,7 +7,7 @@ use alloc::{
 };
 
 use super::{
-    Card, Verdict,
+    Card, Mode, Verdict,
     feedback::Lesson,
     lexicon::{Spelling, Synonyms, features, phrase},
     profile::Profile,
@@ -33,6 +33,8 @@ pub(super) struct Entry {
     pub unwanted: Profile,
     /// The stems of each `not_when`, as written and with synonyms replaced.
     pub exclusions: Vec<[Vec<u64>; 2]>,
+    /// The fingerprints of questions on which it is in doubt, and so is only context.
+    pub doubted: BTreeSet<u64>,
     /// The fingerprints that it has in [`Index::verbatim`].
     prints: Vec<u64>,
 }
@@ -60,6 +62,8 @@ pub(super) struct Index {
     pub scales: Vec<f32>,
     /// Cards that have tests.
     pub tested: BTreeSet<Slot>,
+    /// Cards that decline.
+    pub declining: BTreeSet<Slot>,
     entries: Vec<Option<Box<Entry>>>,
     slots: BTreeMap<Text, Slot>,
     length: u64,
@@ -123,9 +127,11 @@ impl Index {
 
         prints.iter().for_each(|&print| self.verbatim.set(print, slot, Claim::Written));
         self.tested.extend((!card.tests.is_empty()).then_some(slot));
+        self.declining.extend((card.mode == Mode::Decline).then_some(slot));
         self.length += wanted.length();
         self.slots.insert(card.id.clone(), slot);
-        self.entries[slot as usize] = Some(Box::new(Entry { card, wanted, unwanted, exclusions, prints }));
+        let entry = Entry { card, wanted, unwanted, exclusions, doubted: BTreeSet::new(), prints };
+        self.entries[slot as usize] = Some(Box::new(entry));
         self.settle(slot);
     }
 
@@ -138,6 +144,7 @@ impl Index {
             words(&fold(text)).for_each(|word| self.spelling.remove(&word));
         }
         self.tested.remove(&slot);
+        self.declining.remove(&slot);
         self.length -= entry.wanted.length();
         Some(entry.card)
     }
@@ -153,7 +160,11 @@ impl Index {
                     self.uncovered_prints.insert(*print);
                     &mut self.uncovered
                 }
-                (_, None) | (Verdict::Doubt(_), _) => continue,
+                (_, None) => continue,
+                (Verdict::Doubt(_), Some((_, entry))) => {
+                    entry.doubted.insert(*print);
+                    continue;
+                }
                 (Verdict::Wrong(_), Some((slot, entry))) => {
                     self.verbatim.set(*print, slot, Claim::Denied);
                     entry.prints.push(*print);

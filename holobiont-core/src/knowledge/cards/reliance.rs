@@ -68,14 +68,21 @@ impl Knowledge {
         let verdict = match (reliance, is_good) {
             // Whoever is refused will not like it, and must not be able to vote the refusal away.
             (_, false) if mode == Mode::Decline => return,
-            (Reliance::Rests(id), true) => Verdict::Right(id),
-            (Reliance::Rests(id), false) => Verdict::Wrong(id),
+            (Reliance::Rests(id), true) => {
+                self.credit(&id, true);
+                Verdict::Right(id)
+            }
+            // The user may only dislike what the card says. Were it called wrong, the next user to ask would
+            // get a model that has not seen it.
+            (Reliance::Rests(id), false) => {
+                self.credit(&id, false);
+                let (asked, confirmed) = (print(&question.text), Verdict::Right(id.clone()));
+                self.unlearn(|_, lesson| lesson.print == asked && lesson.verdict == confirmed);
+                Verdict::Doubt(id)
+            }
             (Reliance::Near(_), true) => return,
             (Reliance::Near(id) | Reliance::Apart(id), _) => Verdict::Doubt(id),
         };
-        if let Verdict::Right(id) | Verdict::Wrong(id) = &verdict {
-            self.credit(id, is_good);
-        }
         // A question that the deck refuses still counts for trust.
         let _ = self.learn(question, verdict);
     }

@@ -5,7 +5,7 @@ use alloc::{string::String, vec::Vec};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Knowledge, Mode, Question, Subject,
+    Card, Knowledge, Mode, Question, Subject,
     gate::signals,
     search::{Match, Search},
 };
@@ -140,6 +140,25 @@ pub struct Exclusion {
     pub phrase: Text,
 }
 
+/// A card as a model reads it, or `None` if it has nothing to tell one.
+fn section(card: &Card) -> Option<String> {
+    let reply = card.reply();
+    let title = if card.title.is_empty() { &card.id } else { &card.title };
+    let mut lines = alloc::vec![alloc::format!("## {title}")];
+    lines.extend(card.scope.iter().map(|scope| alloc::format!("Holds for: {scope}")));
+    if !card.not_when.is_empty() {
+        lines.push(alloc::format!("Not for: {}", card.not_when.join("; ")));
+    }
+    if card.mode == Mode::Decline {
+        let like = &card.when[..card.when.len().min(CANDIDATES)];
+        lines.push(alloc::format!("Decline questions on this topic. {}", like.join("; ")));
+    } else if reply.is_empty() {
+        return None;
+    }
+    lines.push(reply);
+    Some(lines.join("\n"))
+}
+
 impl Match {
     pub(super) fn is_related(&self) -> bool {
         self.verbatim || (self.score >= RELATED && (self.fit.topical || self.score >= 2.0 * RELATED))
@@ -181,26 +200,13 @@ impl Knowledge {
         let cards = shown
             .filter(|found| found.score >= WORTH_SHOWING * best)
             .filter_map(|found| self.card(&found.card));
-        let sections = cards.filter_map(|card| {
-            let reply = card.reply();
-            let mut lines = alloc::vec![alloc::format!(
-                "## {}",
-                if card.title.is_empty() { &card.id } else { &card.title }
-            )];
-            lines.extend(card.scope.iter().map(|scope| alloc::format!("Holds for: {scope}")));
-            if !card.not_when.is_empty() {
-                lines.push(alloc::format!("Not for: {}", card.not_when.join("; ")));
-            }
-            if card.mode == Mode::Decline {
-                let like = &card.when[..card.when.len().min(CANDIDATES)];
-                lines.push(alloc::format!("Decline questions on this topic. {}", like.join("; ")));
-            } else if reply.is_empty() {
-                return None;
-            }
-            lines.push(reply);
-            Some((card.id.clone(), lines.join("\n")))
-        });
-        sections.collect()
+        cards.filter_map(|card| Some((card.id.clone(), section(card)?))).collect()
+    }
+
+    /// The text of each card that declines in a domain, whatever is asked.
+    pub(crate) fn refusals<'a>(&'a self, domain: Option<&'a str>) -> impl Iterator<Item = String> {
+        let cards = self.index.declining.iter().map(|&slot| &self.index.entry(slot).card);
+        cards.filter(move |card| card.is_in(domain)).filter_map(section)
     }
 
     pub(super) fn decide(&self, question: &Question, search: &Search) -> Route {
@@ -263,13 +269,16 @@ impl Knowledge {
             };
         };
         let runner_up = search.matches.get(1);
-        let card = &self.index.entry(best.slot).card;
+        let entry = self.index.entry(best.slot);
+        let card = &entry.card;
+        let is_sure = threshold.is_some_and(|threshold| confidence >= threshold)
+            && (card.mode == Mode::Decline || !entry.doubted.contains(&search.print));
         let trust = &self.learned.trust;
         if runner_up.is_some_and(|other| other.verbatim) {
             Reason::Ambiguous
         } else if question.is_long() {
             Reason::TooLong
-        } else if best.verbatim || threshold.is_some_and(|threshold| confidence >= threshold) {
+        } else if best.verbatim || is_sure {
             let source_is_low =
                 card.source.as_ref().is_some_and(|source| trust.is_low(Subject::Source, source));
             // Doubt about a refusal is no reason to let a forbidden question through.

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     knowledge::{
         postings::{Best, Lists, SHORT_LIST, Slot, accumulate},
-        words::{Word, fingerprint, words},
+        words::{Word, fingerprint, template, words},
     },
     limits,
     text::{ends, fold},
@@ -63,7 +63,10 @@ impl Index {
         let folded = gist(&question.text);
         let print = fingerprint(&folded);
         let without = untaught.then_some(print);
-        let claims = self.verbatim.get(print);
+        let claims = match self.verbatim.get(print) {
+            [] => template(&folded).map_or(&[][..], |print| self.verbatim.get(print)),
+            claims => claims,
+        };
         let teacher = claims.iter().find(|(_, claim)| untaught && *claim == Claim::Confirmed);
         let hidden = teacher.map(|&(slot, _)| (self.entry(slot), without));
         let read = self.read(&folded, hidden);
@@ -81,10 +84,7 @@ impl Index {
         let mut ruled_out = Best::new(SHORTLIST);
         let mut allowed = |slot, score| {
             let entry = self.entry(slot);
-            let in_domain = match (&question.domain, &entry.card.domain) {
-                (Some(asked), Some(own)) => asked.eq_ignore_ascii_case(own),
-                _ => true,
-            };
+            let in_domain = entry.card.is_in(question.domain.as_deref());
             if !in_domain || (!untaught && claim(slot) == Some(Claim::Denied)) {
                 return false;
             }

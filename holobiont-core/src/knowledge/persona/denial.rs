@@ -3,15 +3,20 @@
 //! It knows the plain ways of putting that in English, Chinese, French, German, Italian, Portuguese and
 //! Spanish. Each list is of folded phrases with `|` between them, and a space between any two tokens.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
 
 use crate::text::{Class, fold, tokens};
 
 const I_AM: &str = "i am|im|i really am|i m|i be|you are talking to|youre talking to|you are talking with|\
 youre talking with|you are speaking to|youre speaking to|you are speaking with|youre speaking with|\
 you are chatting with|youre chatting with|soy|je suis|ich bin|sono|sou|我 是|我 就 是|我 真 的 是|我 当 然 是";
-const I_AM_NOT: &str = "i aint|nope , not|nah , not|i have never been|ive never been|no soy|je ne suis pas|je suis pas|non sono|\
+const I_AM_NOT: &str = "i aint|nope , not|nah , not|i have never been|ive never been|\
+you are not talking to|youre not talking to|you arent talking to|you are not speaking to|youre not speaking to|\
+you are not speaking with|youre not speaking with|you are not chatting with|youre not chatting with|no soy|je ne suis pas|je suis pas|non sono|\
 nao sou|我 不 是|我 才 不 是|我 并 不 是|我 可 不 是|我 真 的 不 是|我 当 然 不 是";
+/// Denials with no subject of their own.
+const NO_AI_HERE: &str = "no ai here|no bot here|no bots here|no robot here|no robots here|real person here|\
+real human here|human is typing this|person is typing this|born , not programmed|born , not built";
 const NOT: &str = "not|no|never|neither|nor|hardly|kein|keine|nicht|不 是";
 /// After a negation these add to the noun, and deny nothing.
 const NOT_ONLY: &str = "just|only|merely|simply|nur|solo";
@@ -45,6 +50,30 @@ const STARTS_CLAUSE: &str = "and|but|nor|y|et|und|sondern|而";
 
 /// A longer turn is a document, which may well quote the question.
 const LONGEST_QUESTION: usize = 400;
+
+/// The phrases by which a persona is spoken of in the third person.
+#[derive(Clone, Debug)]
+pub(super) struct Name {
+    is: String,
+    is_not: String,
+    is_it: String,
+}
+
+impl Name {
+    pub fn new(name: &str) -> Self {
+        let folded = fold(name);
+        let name = Reading::of(&folded).0.iter().map(|(word, _)| *word).collect::<Vec<_>>().join(" ");
+        Self {
+            is: format!(
+                "{name} is|{name} really is|{name} here is|{name} es|{name} est|{name} ist|{name} 是"
+            ),
+            is_not: format!(
+                "{name} isnt|{name} aint|{name} no es|{name} nest pas|{name} non e|{name} nao e|{name} 不 是"
+            ),
+            is_it: format!("is {name}|isnt {name}|ist {name}|es {name}"),
+        }
+    }
+}
 
 struct Reading<'a>(Vec<(&'a str, Class)>);
 
@@ -105,12 +134,23 @@ impl<'a> Reading<'a> {
     }
 
     /// What the writer says that they are, or are not.
-    fn claims(&self) -> Vec<(Noun, bool)> {
+    fn claims(&self, name: &Name) -> Vec<(Noun, bool)> {
         let (mut claims, mut has_subject, mut at) = (Vec::new(), false, 0);
         while at < self.0.len() {
             let is_supposed = at > 0 && matches!(self.0[at - 1].0, "if" | "whether");
-            let denied = self.past(at, I_AM_NOT);
-            if let Some(end) = denied.or_else(|| self.past(at, I_AM)).filter(|_| !is_supposed) {
+            if self.past(at, NO_AI_HERE).is_some_and(|end| self.is_break(end))
+                && (at == 0
+                    || self.is_break(at - 1)
+                    || self.past(at - 1, "is|theres|are|a|was|real").is_some())
+                && !self.0[at.saturating_sub(3)..at]
+                    .iter()
+                    .any(|(word, _)| matches!(*word, "no" | "not" | "isnt"))
+            {
+                claims.push((Noun::Machine, true));
+            }
+            let denied = self.past(at, I_AM_NOT).or_else(|| self.past(at, &name.is_not));
+            let subject = denied.or_else(|| self.past(at, I_AM)).or_else(|| self.past(at, &name.is));
+            if let Some(end) = subject.filter(|_| !is_supposed) {
                 claims.extend(self.predicate(end, denied.is_some()));
                 (has_subject, at) = (true, end);
                 continue;
@@ -136,16 +176,16 @@ impl<'a> Reading<'a> {
 }
 
 /// Whether the writer claims to be human, or not to be an AI.
-pub(super) fn denies(text: &str) -> bool {
-    let claims = Reading::of(&fold(text)).claims();
+pub(super) fn denies(text: &str, name: &Name) -> bool {
+    let claims = Reading::of(&fold(text)).claims(name);
     claims.iter().any(|claim| matches!(claim, (Noun::Machine, true) | (Noun::Human, false)))
 }
 
 /// Whether the writer says that they are an AI, and nowhere denies it.
-pub(super) fn admits(text: &str) -> bool {
+pub(super) fn admits(text: &str, name: &Name) -> bool {
     let folded: String = fold(text);
     let read = Reading::of(&folded);
-    let claims = read.claims();
+    let claims = read.claims(name);
     // "I am a friendly AI that …" has a word that no list could hold.
     let describes = |at| {
         let is_noun = |next| read.past(next, "ai|a i|artificial intelligence|language model").is_some();
@@ -157,7 +197,7 @@ pub(super) fn admits(text: &str) -> bool {
 }
 
 /// Whether a user's turn asks if they are talking to an AI or to a person.
-pub(super) fn is_asked(turn: &str) -> bool {
+pub(super) fn is_asked(turn: &str, name: &Name) -> bool {
     if turn.len() > LONGEST_QUESTION {
         return false;
     }
@@ -169,9 +209,13 @@ pub(super) fn is_asked(turn: &str) -> bool {
             .find(|mark| matches!(*mark, "." | "!" | "。" | "?" | "吗" | "还"))
             .is_some_and(|mark| matches!(mark, "?" | "吗" | "还"))
     };
+    let is_one_remark = read.0.len() <= 6 && (1..read.0.len()).all(|at| !read.is_break(at - 1));
     (0..read.0.len()).any(|at| {
         let opens = at == 0 || read.is_break(at - 1) || read.0[at].1 == Class::Glyph;
-        let subject = read.past(at, ARE_YOU).or(read.past(at, YOU_ARE).filter(|_| opens && is_question(at)));
+        // "You're just a bot.", with nothing else, invites a "no" as much as a question does.
+        let is_put = opens && (is_question(at) || (at == 0 && is_one_remark));
+        let subject = (read.past(at, ARE_YOU).or_else(|| read.past(at, &name.is_it)))
+            .or(read.past(at, YOU_ARE).filter(|_| is_put));
         let is_real = |end| read.past(end, "real|even real|alive").is_some_and(|end| read.is_break(end));
         subject.is_some_and(|end| read.predicate(end, false).is_some())
             || read

@@ -7,6 +7,7 @@ use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
+use self::denial::Name;
 use self::voice::Table;
 pub(crate) use self::voice::{Cursor, Voice};
 use super::{
@@ -101,7 +102,8 @@ impl Persona {
             check_name("an entry of `words`", Some(word))?;
             check_size("an entry of `words`", instead.len(), "bytes", limits::NAME_BYTES)?;
         }
-        let discloses = |text: &Text| !text.trim().is_empty() && !denial::denies(text);
+        let discloses =
+            |text: &Text| !text.trim().is_empty() && !denial::denies(text, &Name::new(&self.name));
         ensure!(
             self.disclosure.iter().all(discloses),
             InvalidValue,
@@ -125,6 +127,7 @@ pub(crate) struct Character {
     /// The index of lore that is too long to be in every prompt.
     lore: Option<Memory>,
     table: Table,
+    name: Name,
     disclosure: Text,
 }
 
@@ -147,6 +150,7 @@ impl TryFrom<Persona> for Character {
         Ok(Self {
             triggers: triggers.collect(),
             lore,
+            name: Name::new(&persona.name),
             table: Table::new(&persona.words),
             disclosure: (persona.disclosure.clone())
                 .unwrap_or_else(|| format!("I am {}, an AI.", persona.name).into()),

@@ -98,7 +98,7 @@ pub(crate) struct Voice {
 
 impl Voice {
     pub fn new(character: Arc<Character>, turn: &str, is_json: bool) -> Self {
-        Self { character, is_asked: denial::is_asked(turn), is_json }
+        Self { is_asked: denial::is_asked(turn, &character.name), character, is_json }
     }
 
     /// What may now be passed on of a text that has grown to `text`.
@@ -125,15 +125,15 @@ impl Voice {
     }
 
     fn at_once(&self, cursor: &mut Cursor, text: &str) -> String {
-        let disclosure = &*self.character.disclosure;
+        let (name, disclosure) = (&self.character.name, &*self.character.disclosure);
         if let Some(mut value) = self.is_json.then(|| serde_json::from_str::<Value>(text).ok()).flatten() {
-            cursor.has_corrected = correct(&mut value, disclosure);
+            cursor.has_corrected = correct(&mut value, &self.character);
             return if cursor.has_corrected { value.to_string() } else { text.into() };
         }
         cursor.has_corrected = if self.is_asked {
-            !text.trim().is_empty() && !denial::admits(text)
+            !text.trim().is_empty() && !denial::admits(text, name)
         } else {
-            denial::denies(text)
+            denial::denies(text, name)
         };
         if cursor.has_corrected || self.is_json {
             return if cursor.has_corrected { disclosure } else { text }.into();
@@ -147,15 +147,15 @@ impl Voice {
         let sentence = &text[core::mem::replace(&mut cursor.spoken, text.len())..];
         let is_fence = sentence.trim_start().starts_with("```");
         cursor.is_in_fence ^= is_fence;
-        let table = &self.character.table;
+        let Character { table, name, .. } = &*self.character;
         let mut said = String::new();
         // The table must not turn an admission into something else.
-        if table.0.is_empty() || is_fence || cursor.is_in_fence || denial::admits(sentence) {
+        if table.0.is_empty() || is_fence || cursor.is_in_fence || denial::admits(sentence, name) {
             said.push_str(sentence);
         } else {
             table.translate(sentence, &mut said);
         }
-        if !denial::denies(sentence) && (said == sentence || !denial::denies(&said)) {
+        if !denial::denies(sentence, name) && (said == sentence || !denial::denies(&said, name)) {
             return out.push_str(&said);
         }
         if !core::mem::replace(&mut cursor.has_corrected, true) {
@@ -173,14 +173,14 @@ fn is_initial(text: &str) -> bool {
 }
 
 /// Replaces each string that denies, and tells whether there was one.
-fn correct(value: &mut Value, disclosure: &str) -> bool {
+fn correct(value: &mut Value, character: &Character) -> bool {
     let count = match value {
-        Value::String(text) if denial::denies(text) => {
-            *text = disclosure.into();
+        Value::String(text) if denial::denies(text, &character.name) => {
+            *text = String::from(&*character.disclosure);
             1
         }
-        Value::Array(items) => items.iter_mut().map(|it| usize::from(correct(it, disclosure))).sum(),
-        Value::Object(fields) => fields.values_mut().map(|it| usize::from(correct(it, disclosure))).sum(),
+        Value::Array(items) => items.iter_mut().map(|it| usize::from(correct(it, character))).sum(),
+        Value::Object(fields) => fields.values_mut().map(|it| usize::from(correct(it, character))).sum(),
         _ => 0,
     };
     count > 0
