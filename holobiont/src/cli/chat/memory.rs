@@ -50,10 +50,25 @@ impl Chat {
             Some(user) => {
                 forget::everywhere(&self.colony, &self.setup.settings.library.card_files, user).await?
             }
-            None => self.memory().forget_user(None).await?,
+            None => self.forget_nameless().await?,
         };
         self.conversation = Conversation::new();
-        Ok(format!("Erased {}. A new conversation.", count(erased, "item")))
+        // Lessons with no user cannot be told from the owner's own.
+        let rest = match self.asker.user {
+            None if self.colony.knowledge().read(|deck| !deck.is_empty()).await? => {
+                " Without --user, the questions that matched a card are not known to be yours, and stay."
+            }
+            _ => "",
+        };
+        Ok(format!("Erased {}.{rest} A new conversation.", count(erased, "item")))
+    }
+
+    async fn forget_nameless(&self) -> Result<usize> {
+        let (deck, mut erased) = (self.colony.knowledge(), self.memory().forget_user(None).await?);
+        for spot in deck.blind_spots().await?.iter().filter(|spot| spot.user.is_none()) {
+            erased += usize::from(deck.dismiss_blind_spot(&spot.question).await?);
+        }
+        Ok(erased)
     }
 
     pub(super) async fn name_card(&self, id: &str) -> Result<String> {

@@ -211,6 +211,8 @@ fn a_persona_comes_from_the_config_or_a_file_and_has_its_own_memory() {
     chat(&desk, &format!("{OWN} --persona mira"), "What colour is my frame?\n/forget me").ok();
     assert!(last().system().contains("You are Mira.") && last().raw.contains("purple"));
     assert!(!holds(&desk, "s.db", "purple"));
+    chat(&desk, OWN, "Quokka safari\n/forget me").ok().says("Erased 1 item.");
+    assert!(!holds(&desk, "s.db", "Quokka"));
     desk.run("ask hi --config c.toml --persona nobody").fails("there are: mira");
 }
 
