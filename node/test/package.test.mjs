@@ -36,7 +36,7 @@ test("the addon serves worker threads", async () => {
   assert.equal((await node("--input-type=commonjs", "-e", source)).stdout, "ok\n");
 });
 
-for (const name of readdirSync(`${ROOT}/examples/node`)) {
+for (const name of readdirSync(`${ROOT}/examples/node`).filter((name) => name.endsWith("js"))) {
   test(`the example ${name} prints what it says`, async () => {
     const [, expected] = readFileSync(`${ROOT}/examples/node/${name}`, "utf8").split("// It prints:\n");
     assert.equal((await node(`examples/node/${name}`)).stdout, expected.replace(/^\/\/ /gm, ""));
