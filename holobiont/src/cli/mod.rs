@@ -5,6 +5,7 @@ mod asker;
 mod cards;
 mod chat;
 mod check;
+mod completions;
 mod config;
 mod eval;
 mod forget;
@@ -59,6 +60,7 @@ enum Command {
     /// Measures what routing would save, and runs the paper's experiment
     #[command(subcommand, after_help = eval::EXAMPLES)]
     Eval(eval::Command),
+    Completions(completions::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -85,6 +87,7 @@ fn dispatch(command: Command) -> Result<()> {
         Command::Feedback(args) => state::feedback(&args),
         Command::Report(args) => state::report(&args),
         Command::Eval(command) => eval::run(command),
+        Command::Completions(args) => completions::run(&args),
     }
 }
 

@@ -83,29 +83,39 @@ fn the_manual_has_every_key_of_the_config() {
 #[test]
 fn every_help_has_an_example_and_the_manual_every_option() {
     let desk = Desk::new(pupil);
-    let own = [
-        "",
-        "ask",
-        "run",
-        "viz",
-        "chat",
-        "config",
-        "config init",
-        "config check",
-        "config show",
-        "feedback",
-        "report",
-    ];
-    for command in own.into_iter().chain(["eval", "eval replay"]) {
+    let pages = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs")).unwrap();
+    let manual: String = pages.filter_map(|page| fs::read_to_string(page.unwrap().path()).ok()).collect();
+    let (mut commands, mut seen, mut missing) = (vec![String::new()], 0, Vec::new());
+    while let Some(command) = commands.pop() {
         let help = desk.run(&format!("{command} --help")).ok().out;
-        assert!(
-            help.split_once("Example")
-                .is_some_and(|(_, rest)| rest.contains(&format!("holobiont {command}")))
-        );
-        let options =
-            help.split([' ', '[', '\n']).filter(|word| word.starts_with("--") && own.contains(&command));
-        for option in options.filter(|option| !["--help", "--version"].contains(option)) {
-            assert!(COMMAND.contains(option.trim_end_matches([',', '.'])), "command.md lacks {option}");
+        let (usage, examples) = help.split_once("Example").unwrap_or((&help, ""));
+        if !examples.contains(&format!("holobiont{command}")) {
+            missing.push(format!("an example of{command}"));
         }
+        let options = usage.split([' ', '[', '\n']).filter(|word| word.starts_with("--"));
+        let options = options.map(|option| option.trim_end_matches(|c: char| !c.is_alphanumeric()));
+        let unlisted = |option: &&str| !["--help", "--version"].contains(option) && !manual.contains(option);
+        missing.extend(options.filter(unlisted).map(|option| format!("{option} of{command}")));
+
+        let list = usage.split_once("Commands:\n").map_or("", |(_, rest)| rest.split("\n\n").next().unwrap());
+        let names = list.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+        commands.extend(
+            names.filter(|name| !["", "help"].contains(name)).map(|name| format!("{command} {name}")),
+        );
+        seen += 1;
+    }
+    assert!(missing.is_empty() && seen > 25, "{seen} commands lack {missing:?}");
+}
+
+#[test]
+fn bash_completes_commands_and_options() {
+    let desk = Desk::new(pupil);
+    desk.write("complete.bash", desk.run("completions bash").ok().out);
+    for (typed, offered) in [("eval com", "compare"), ("serve --po", "--port")] {
+        let script = format!(
+            "source complete.bash; COMP_WORDS=(holobiont {typed}); COMP_CWORD=2; _holobiont holobiont ${{COMP_WORDS[2]}} \
+             ${{COMP_WORDS[1]}}; echo ${{COMPREPLY[@]}}"
+        );
+        assert_eq!(desk.program("bash").args(["-c", &script]).said().ok().out.trim(), offered);
     }
 }
