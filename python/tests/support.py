@@ -1,9 +1,11 @@
 import json
+import socket
 import subprocess
 import sys
 import textwrap
 import threading
 import time
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
@@ -76,3 +78,19 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+@contextmanager
+def valkey_in(folder, *options):
+    """A real valkey-server with its files in `folder`, and its `url`."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    options = ["--bind", "127.0.0.1", "--port", str(port), "--save", "", "--requirepass", "SECRET", *options]
+    with subprocess.Popen(["valkey-server", *options], cwd=folder, stdout=subprocess.PIPE) as server:
+        try:
+            assert any(b"Ready to accept" in line for line in server.stdout)
+            server.url = f"redis://:SECRET@127.0.0.1:{port}?name=test"
+            yield server
+        finally:
+            server.kill()

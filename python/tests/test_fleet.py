@@ -3,12 +3,12 @@
 import asyncio
 import multiprocessing
 import signal
-import socket
 import subprocess
 import sys
 import time
 
 import pytest
+from support import valkey_in
 
 from holobiont import Colony, HolobiontError
 
@@ -26,15 +26,8 @@ def eventually(holds):
 
 @pytest.fixture
 def valkey(tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    options = ["--bind", "127.0.0.1", "--port", str(port), "--save", "", "--requirepass", "SECRET"]
-    with subprocess.Popen(["valkey-server", *options], cwd=tmp_path, stdout=subprocess.PIPE) as server:
-        assert any(b"Ready to accept" in line for line in server.stdout)
-        server.url = f"redis://:SECRET@127.0.0.1:{port}?name=test"
+    with valkey_in(tmp_path) as server:
         yield server
-        server.kill()
 
 
 def test_replicas_share_what_feedback_teaches(valkey):
