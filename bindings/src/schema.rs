@@ -44,9 +44,12 @@ pub(crate) enum NameOrArm {
 /// in one that it gets back, every field is there.
 pub fn schema() -> Value {
     let mut types = definitions::<(Given, GivenToStages)>(SchemaSettings::draft07().for_deserialize());
+    // A budget comes back in a status too, but it is the giving that has to be easy.
+    let budget = types.remove_entry("Budget");
     types.extend(definitions::<(Returned, FromIntuition, FromKnowledge, FromGrowth)>(
         SchemaSettings::draft07().for_serialize(),
     ));
+    types.extend(budget);
     json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": "Holobiont", "definitions": types})
 }
 

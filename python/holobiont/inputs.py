@@ -561,13 +561,13 @@ class CompareSettings(TypedDict, total=False):
 class Budget(TypedDict, total=False):
     """What a colony, or one of its accounts, may spend. A call starts only if the most that it could use still fits."""
 
-    calls: Required[int | None]
+    calls: int | None
     """Model calls."""
-    cost: Required[float | None]
+    cost: float | None
     """Dollars. Every model then needs a price."""
-    per: Required[Period]
+    per: Period
     """When the count starts again."""
-    tokens: Required[int | None]
+    tokens: int | None
     """Input and output tokens together."""
 
 

@@ -152,20 +152,20 @@ export interface Budget {
   /**
    * Model calls.
    */
-  calls: number | null;
+  calls?: number | null;
   /**
    * Dollars. Every model then needs a price.
    */
-  cost: number | null;
+  cost?: number | null;
   /**
    * When the count starts again.
    * @default "total"
    */
-  per: Period;
+  per?: Period;
   /**
    * Input and output tokens together.
    */
-  tokens: number | null;
+  tokens?: number | null;
 }
 
 /**

@@ -104,7 +104,8 @@ pub async fn run(args: Args) -> Result<()> {
     let run_id = setup.settings.run.run_id.clone().unwrap_or_else(|| stem(&args.tasks));
     let path = args.out.clone().unwrap_or_else(|| setup.settings.run.output.dir.join(&run_id));
     let Args { options, concurrency, fresh, json, .. } = &args;
-    let plan = Plan { options, items, path, run_id, concurrency: *concurrency, fresh: *fresh, json: *json };
+    let (concurrency, fresh, json) = (*concurrency, *fresh, *json);
+    let plan = Plan { options, items, path, run_id, concurrency, fresh, json, terms: None };
     let Ran { answers, colony, trouble, closed } = plan.execute(&mut setup).await?;
     match args.json {
         true => table::print_json(&answers, &colony, &plan.path).await?,
@@ -123,6 +124,8 @@ pub struct Plan<'a> {
     pub concurrency: Option<NonZeroUsize>,
     pub fresh: bool,
     pub json: bool,
+    /// What else an experiment's result depends on. It never keeps an answer that was given on other terms.
+    pub terms: Option<String>,
 }
 
 /// A run that has stopped, with its files written.
@@ -135,9 +138,13 @@ pub struct Ran {
 }
 
 impl Plan<'_> {
+    fn identity(&self, setup: &Setup) -> Result<String> {
+        Ok(identity(self.options, setup)? + self.terms.as_deref().unwrap_or_default())
+    }
+
     /// The tasks that it may have to pay for. It changes nothing.
     pub fn unanswered(&self, setup: &Setup) -> Result<Vec<&Item>> {
-        let goes_on = !self.fresh && Folder::has_run_of(&self.path, &identity(self.options, setup)?);
+        let goes_on = !self.fresh && Folder::has_run_of(&self.path, &self.identity(setup)?);
         let earlier = goes_on.then(|| Earlier::read(&self.path.join(answers::FILE), &self.items));
         let kept = earlier.transpose()?.unwrap_or_default().kept();
         Ok(self.items.iter().enumerate().filter(|(at, _)| !kept.contains(at)).map(|(_, item)| item).collect())
@@ -146,7 +153,7 @@ impl Plan<'_> {
     pub async fn execute(&self, setup: &mut Setup) -> Result<Ran> {
         let Self { options, items, run_id, .. } = self;
         let mut folder = Folder::lock(&self.path, options.state.as_deref())?;
-        let mut answers = folder.take_up(items, identity(options, setup)?, self.fresh)?;
+        let mut answers = folder.take_up(items, self.identity(setup)?, self.fresh, self.terms.is_some())?;
         let colony = setup.start(Some(&folder.state())).await?;
         let keys = keys(&folder, items, &answers, setup, &colony).await?;
         match (items.len() - keys.len(), keys.len()) {
@@ -227,10 +234,8 @@ fn identity(options: &Options, setup: &Setup) -> Result<String> {
         });
     }
     let order: Vec<_> = setup.settings.colony.models.iter().map(|model| &model.name).collect();
-    // By name alone, so that a project can be moved.
-    // A fleet's password is not part of what it is.
-    let fleet = options.state.as_ref().map(holobiont_store::Address::of).transpose()?.flatten();
-    let state = fleet.map(|fleet| PathBuf::from(fleet.to_string())).or(options.state.clone());
+    // By name alone, so that a project can be moved, or a fleet's password changed.
+    let state = options.state.as_deref().map(super::state::name).map(PathBuf::from);
     let paths =
         [&state, &options.warm_start].map(|path| Some(path.as_deref()?.file_name()?.to_string_lossy()));
     Ok(digest(&(settings, order, paths, &options.check, &options.species, options.freeze)))

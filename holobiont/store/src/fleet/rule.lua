@@ -2,7 +2,6 @@ local own_term, own_beat, has_read = tonumber(take()), tonumber(take()), tonumbe
 -- The fence.
 if holder ~= me or term ~= own_term or beat ~= own_beat or redis.call('LLEN', log) < has_read then return false end
 
--- First what frees memory: a server that is out of it refuses only a script that begins by taking more.
 local trim = tonumber(take())
 if trim then
   redis.call('LTRIM', log, has_read, -1)
@@ -10,11 +9,7 @@ if trim then
   redis.call('HSET', state, 'log', redis.call('LLEN', log) > 0 and math.max(log_bytes - trim, 0) or 0)
 end
 
-for _ = 1, take() do
-  local part, version, bytes = take(), take(), take()
-  redis.call('HINCRBY', state, 'parts', #bytes - redis.call('HSTRLEN', state, 'part' .. part))
-  redis.call('HSET', state, 'version' .. part, version, 'part' .. part, bytes)
-end
+for _ = 1, take() do publish(take(), take(), take()) end
 if take() == '1' then redis.call('DEL', edits) end
 for _ = 1, take() do redis.call('RPUSH', edits, take()) end
 for _ = 1, take() do append(take()) end
