@@ -174,6 +174,14 @@ fn a_disliked_match_is_not_answered_alone_again() {
 }
 
 #[test]
+fn a_negation_that_a_card_has_never_seen_keeps_it_from_answering_alone() {
+    let mut sim = Sim::new(shop(json!({"knowledge": {"precision": 0}})), |_| say("ok"));
+    let asked = ["I do want a refund", "I don't want a refund", "can I not sue my landlord"];
+    let actions = asked.map(|text| known(&sim.run(text)).action);
+    assert_eq!(actions, [Action::Answered, Action::Context, Action::Declined]);
+}
+
+#[test]
 fn a_turn_that_leans_on_earlier_ones_teaches_nothing_and_is_not_answered_alone() {
     let messages = vec![Message::user("I ordered a lamp"), Message::assistant("Thank you.")];
     let later = |text| Task { messages: messages.clone(), ..Task::new(text) };

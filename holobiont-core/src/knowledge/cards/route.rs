@@ -271,8 +271,10 @@ impl Knowledge {
         let runner_up = search.matches.get(1);
         let entry = self.index.entry(best.slot);
         let card = &entry.card;
+        // "I don't want to cancel" has nearly all the words of "I want to cancel".
+        let is_in_doubt = search.adds_negation || entry.doubted.contains(&search.print);
         let is_sure = threshold.is_some_and(|threshold| confidence >= threshold)
-            && (card.mode == Mode::Decline || !entry.doubted.contains(&search.print));
+            && (card.mode == Mode::Decline || !is_in_doubt);
         let trust = &self.learned.trust;
         if runner_up.is_some_and(|other| other.verbatim) {
             Reason::Ambiguous

@@ -8,6 +8,7 @@ use super::{
     index::{Claim, Entry, Index},
     lexicon::{contains, features, phrase},
     profile::{Fit, Probe, Tag, Term, unit},
+    verify::is_negation,
 };
 use crate::{
     knowledge::{
@@ -43,6 +44,8 @@ pub(super) struct Search {
     pub uncovered: f32,
     /// Whether feedback said that no card should answer this very question.
     pub known_uncovered: bool,
+    /// Whether the question has a negation that the best card has never been seen with.
+    pub adds_negation: bool,
     /// The longest run of words of content that no card has.
     pub unknown_run: usize,
     /// The words in the question.
@@ -116,8 +119,13 @@ impl Index {
         let verbatim = |slot| !untaught && claim(slot).is_some();
         let matches = self.rank(slots, &probe, verbatim);
         let excluded = self.rank(ruled_out.slots(), &probe, verbatim).into_iter();
+        let adds_negation = matches.first().is_some_and(|best| {
+            let known = &self.entry(best.slot).wanted;
+            read.iter().any(|word| is_negation(word) && known.count(word.stem, without) == 0)
+        });
         Search {
             print,
+            adds_negation,
             matches,
             excluded: excluded
                 .filter_map(|found| Some((found, exclusion(self.entry(found.slot))?)))
