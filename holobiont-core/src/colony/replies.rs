@@ -87,6 +87,7 @@ impl Colony {
             model: call.request.model.clone(),
             input_tokens,
             cached_tokens,
+            cache_write_tokens: written,
             output_tokens,
             cost: stated_cost.unwrap_or_else(|| {
                 lane.tariff.cost(input_tokens, cached_tokens, written, output_tokens).min(MOST_COST)

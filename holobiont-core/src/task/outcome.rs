@@ -48,6 +48,9 @@ pub struct CallRecord {
     pub input_tokens: u64,
     /// The part of the input that came from the provider's cache.
     pub cached_tokens: u64,
+    /// The part that was written to that cache, for a server to pass on. It is not saved.
+    #[serde(skip)]
+    pub cache_write_tokens: u64,
     /// All output.
     pub output_tokens: u64,
     /// In dollars or, where no model has a price, in weighted tokens.

@@ -27,13 +27,17 @@ pub(super) fn check(outcome: &Outcome) -> Result<(), Refusal> {
 pub(super) struct Tokens {
     pub input: u64,
     pub cached: u64,
+    /// To the cache.
+    pub written: u64,
     pub output: u64,
 }
 
 impl From<&Outcome> for Tokens {
     fn from(outcome: &Outcome) -> Self {
-        let cached = outcome.call_log.iter().filter(|call| !call.shared).map(|call| call.cached_tokens).sum();
-        Self { input: outcome.input_tokens, cached, output: outcome.output_tokens }
+        let paid = || outcome.call_log.iter().filter(|call| !call.shared);
+        let cached = paid().map(|call| call.cached_tokens).sum();
+        let written = paid().map(|call| call.cache_write_tokens).sum();
+        Self { input: outcome.input_tokens, cached, written, output: outcome.output_tokens }
     }
 }
 

@@ -75,6 +75,10 @@ impl Ask {
             Protocol::Anthropic => anthropic::read(request, headers, &mut ask.task)?,
         }
         let (task, account) = (&mut ask.task, caller.account.as_deref());
+        // OpenAI answers a system prompt that stands alone, and some programs ask that way.
+        if task.messages.is_empty() && protocol == Protocol::OpenAi {
+            task.messages.extend(task.system.take().map(holobiont_core::Message::user));
+        }
         if task.messages.is_empty() {
             return Err(Refusal::field("messages", "it needs a user's turn"));
         }

@@ -37,7 +37,8 @@ impl<'a> Object<'a> {
     pub fn drop_defaults(&mut self, defaults: &[(&str, &str)]) {
         self.0.retain(|(name, value)| {
             let written = value.get().strip_suffix(".0").unwrap_or(value.get());
-            !defaults.iter().any(|default| *default == (name, written))
+            let compact = || written.bytes().filter(|byte| !byte.is_ascii_whitespace() || is_string(value));
+            !defaults.iter().any(|(known, default)| known == name && compact().eq(default.bytes()))
         });
     }
 

@@ -8,8 +8,13 @@ use crate::serve::chat::cargo::Cargo;
 use crate::serve::chat::object::{self, Object, Word, is_string};
 use crate::serve::error::Refusal;
 
-const DEFAULTS: &[(&str, &str)] =
-    &[("top_p", "1"), ("stop_sequences", "[]"), ("tools", "[]"), ("system", "[]")];
+const DEFAULTS: &[(&str, &str)] = &[
+    ("top_p", "1"),
+    ("stop_sequences", "[]"),
+    ("tools", "[]"),
+    ("system", "[]"),
+    ("service_tier", "\"auto\""),
+];
 const HINTS: [&str; 2] = ["metadata", "cache_control"];
 
 pub(in crate::serve::chat) fn read(
@@ -122,7 +127,7 @@ fn read_blocks<'a>(name: &str, raw: &'a RawValue, cargo: &mut Cargo) -> Result<T
             }
             turn.blocks.push(raw);
             turn.is_rich |= block.raw("cache_control").is_some() || !matches!(&*kind, "text" | "tool_use");
-            block.drop_defaults(&[("citations", "[]")]);
+            block.drop_defaults(&[("citations", "[]"), ("caller", r#"{"type":"direct"}"#)]);
             match &*kind {
                 "text" => {
                     let Word(text) = block.need("text")?;

@@ -46,7 +46,7 @@ struct Ending {
     stop_sequence: Value,
 }
 
-/// Here the input leaves out what came from the cache.
+/// Here the input leaves out what came from the cache, or was written to it.
 #[derive(Default, Serialize)]
 struct Usage {
     input_tokens: u64,
@@ -56,12 +56,12 @@ struct Usage {
 }
 
 fn usage(outcome: &Outcome) -> Usage {
-    let Tokens { input, cached, output } = outcome.into();
+    let Tokens { input, cached, written, output } = outcome.into();
     Usage {
-        input_tokens: input - cached,
+        input_tokens: input - cached - written,
         cache_read_input_tokens: cached,
+        cache_creation_input_tokens: written,
         output_tokens: output,
-        ..Usage::default()
     }
 }
 

@@ -15,6 +15,8 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("frequency_penalty", "0"),
     ("presence_penalty", "0"),
     ("logprobs", "false"),
+    ("top_logprobs", "0"),
+    ("service_tier", "\"auto\""),
     ("logit_bias", "{}"),
     ("store", "false"),
     ("stop", "[]"),

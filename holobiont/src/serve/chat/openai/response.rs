@@ -57,7 +57,7 @@ struct Details {
 }
 
 fn usage(outcome: &Outcome) -> Usage {
-    let Tokens { input, cached, output } = outcome.into();
+    let Tokens { input, cached, output, .. } = outcome.into();
     Usage {
         prompt_tokens: input,
         completion_tokens: output,

@@ -84,6 +84,15 @@ fn cached_tokens_are_counted_as_each_protocol_does() {
 }
 
 #[test]
+fn tokens_written_to_a_cache_are_not_passed_off_as_plain_input() {
+    let usage = json!({"input_tokens": 3, "cache_creation_input_tokens": 100, "cache_read_input_tokens": 1000, "output_tokens": 5});
+    let reply =
+        json!({"content": [{"type": "text", "text": "ok"}], "stop_reason": "end_turn", "usage": usage});
+    let desk = Desk::new(move |_| Script::json(reply.clone()));
+    assert_eq!(desk.serve("").post(MESSAGES, ask("large", Value::Null)).heard().ok()["usage"], usage);
+}
+
+#[test]
 fn tool_calls_come_back_and_their_results_go_on() {
     let desk = Desk::new(|call| match call.raw.contains("sunny") {
         true => Script::text("It is sunny."),

@@ -135,3 +135,20 @@ fn what_a_model_refuses_is_neither_dropped_nor_held_against_it() {
     server.post(CHAT, ask("small", Value::Null)).heard().ok();
     assert_eq!(desk.mock.count(), 3);
 }
+
+#[test]
+fn what_the_providers_take_as_ordinary_reaches_a_model_of_the_other_protocol() {
+    let desk = Desk::new(|_| Script::text("ok"));
+    let server = desk.serve("");
+    let alone = json!([{"role": "system", "content": "Name a fish."}]);
+    let more = json!({"messages": alone, "service_tier": "auto", "top_logprobs": 0});
+    server.post(CHAT, ask("large", more)).heard().ok();
+    assert_eq!(desk.last_body()["messages"][0]["content"][0]["text"], "Name a fish.");
+
+    let call = json!({"type": "tool_use", "id": "t", "name": "f", "input": {}, "caller": {"type": "direct"}});
+    let result = json!({"type": "tool_result", "tool_use_id": "t", "content": "1"});
+    let turns = json!([{"role": "user", "content": "Hi"}, {"role": "assistant", "content": [call]},
+                       {"role": "user", "content": [result]}]);
+    server.post(MESSAGES, format!("{:#}", ask("small", json!({"messages": turns})))).heard().ok();
+    assert_eq!(desk.last_body()["messages"][2]["tool_call_id"], "t");
+}
