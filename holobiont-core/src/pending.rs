@@ -48,6 +48,10 @@ impl<T> Pending<T> {
         self.entries.get(&id).map(Option::as_ref).ok_or_else(|| self.missing(id))
     }
 
+    pub fn ids(&self) -> impl Iterator<Item = Id> {
+        self.entries.keys().copied()
+    }
+
     pub fn get_mut(&mut self, id: Id) -> Option<&mut T> {
         self.entries.get_mut(&id)?.as_mut()
     }

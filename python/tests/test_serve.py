@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import socket
 import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -165,3 +167,15 @@ def test_the_manuals_example_runs(provider, scripted):
         r"```python\n(.*?)```", (ROOT / "docs/serve.md").read_text(encoding="utf-8"), re.DOTALL
     )[0]
     assert run_script(example.replace("http://127.0.0.1:8765", scripted)) == "Lima\n"
+
+
+def test_the_operations_example_keeps_what_it_learned_through_a_restart_and_into_a_fleet(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as models, socket.create_server(("127.0.0.1", 0)) as store:
+        ports = {"8700": str(models.getsockname()[1]), "8701": str(store.getsockname()[1])}
+    for file in (ROOT / "examples/operations").glob("*.*"):
+        (tmp_path / file.name).write_text(re.sub("870[01]", lambda port: ports[port[0]], file.read_text()))
+    path = {"PATH": f"{COMMAND.parent}{os.pathsep}{os.environ['PATH']}"}
+    script = [sys.executable, tmp_path / "walkthrough.py"]
+    *stages, why = subprocess.check_output(script, env=os.environ | path, text=True, timeout=120).splitlines()
+    assert [stage.split(": ")[1] for stage in stages] == 3 * ["repeat -> small, add -> large"]
+    assert why.startswith("4. Why, from the other replica: Chose ")

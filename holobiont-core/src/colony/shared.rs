@@ -2,7 +2,7 @@
 //! records in the same order leave every process knowing the same.
 
 use alloc::boxed::Box;
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
@@ -124,6 +124,9 @@ pub(super) struct Shared {
     pub early: Early,
     #[serde(skip)]
     pub roll: Roll,
+    /// The processes of the state that it was founded on, whose ids still take feedback.
+    #[serde(skip)]
+    pub founders: BTreeSet<u64>,
 }
 
 impl Shared {
@@ -147,6 +150,7 @@ impl Shared {
             merits: BTreeMap::new(),
             early: Early::default(),
             roll: Roll::new(),
+            founders: BTreeSet::new(),
         }
     }
 

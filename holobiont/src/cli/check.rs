@@ -13,6 +13,7 @@ use std::{env, io, thread};
 use anyhow::{Context, Result, bail, ensure};
 use holobiont::settings::Settings;
 use holobiont::{Job, Task, Text};
+use holobiont_store::Address;
 use serde_json::json;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
@@ -56,8 +57,8 @@ impl Check {
     }
 
     /// The same check, kept from seeing these variables too. It must not have been cloned yet.
-    pub fn withholding<'a>(mut self, variables: impl Iterator<Item = &'a str>) -> Self {
-        Arc::get_mut(&mut self.0).expect("it has no clones").withheld.extend(variables.map(OsString::from));
+    pub fn withholding(mut self, variables: &[OsString]) -> Self {
+        Arc::get_mut(&mut self.0).expect("it has no clones").withheld.extend_from_slice(variables);
         self
     }
 
@@ -81,12 +82,17 @@ impl Check {
     }
 }
 
-/// The variables that hold a provider's key, which no command of the user's is given.
+/// The variables that hold a provider's key, a server's or a fleet's password, which no command of the user's is given.
 pub fn withheld(settings: &Settings) -> Vec<OsString> {
     let keys: Vec<_> =
         settings.key_variables().filter_map(env::var_os).filter(|key| key.len() >= 8).collect();
     let copies = env::vars_os().filter(|(_, value)| keys.contains(value)).map(|(name, _)| name);
-    settings.key_variables().map(OsString::from).chain(copies).collect()
+    let is_fleet =
+        |name: &&str| env::var_os(name).is_some_and(|state| !matches!(Address::of(state), Ok(None)));
+    let own = ["HOLOBIONT_API_KEY", "HOLOBIONT_ADMIN_KEY"]
+        .into_iter()
+        .chain(Some("HOLOBIONT_STATE").filter(is_fleet));
+    settings.key_variables().map(OsString::from).chain(own.map(OsString::from)).chain(copies).collect()
 }
 
 impl Shared {

@@ -35,6 +35,12 @@ impl Functions {
         }
     }
 
+    /// The same functions, kept from seeing these variables too.
+    pub fn withholding(mut self, variables: &[OsString]) -> Self {
+        self.withheld.extend_from_slice(variables);
+        self
+    }
+
     pub fn add_to(self, mut builder: Builder) -> Builder {
         let shared = Arc::new(self);
         for name in shared.library.functions.keys() {

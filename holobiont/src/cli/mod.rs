@@ -56,6 +56,7 @@ enum Command {
     Config(config::Args),
     Feedback(state::FeedbackArgs),
     Report(state::ReportArgs),
+    Migrate(state::MigrateArgs),
     Forget(forget::Args),
     /// Measures what routing would save, and runs the paper's experiment
     #[command(subcommand, after_help = eval::EXAMPLES)]
@@ -86,6 +87,7 @@ fn dispatch(command: Command) -> Result<()> {
         Command::Config(args) => config::run(args),
         Command::Feedback(args) => state::feedback(&args),
         Command::Report(args) => state::report(&args),
+        Command::Migrate(args) => state::migrate(&args),
         Command::Eval(command) => eval::run(command),
         Command::Completions(args) => completions::run(&args),
     }

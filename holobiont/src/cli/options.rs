@@ -1,5 +1,6 @@
 //! The options that `ask` and `run` share, and the colony that they describe.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -119,6 +120,7 @@ pub struct Setup {
     species: Option<Text>,
     lessons: Vec<Recorded>,
     freeze: Option<bool>,
+    withheld: Vec<OsString>,
 }
 
 impl Options {
@@ -148,6 +150,7 @@ impl Options {
             species,
             lessons,
             freeze: self.freeze,
+            withheld: Vec::new(),
         })
     }
 
@@ -197,6 +200,12 @@ impl Setup {
         Task { species, check: self.check.is_some(), ..task.clone() }
     }
 
+    /// Keeps these variables, too, from the check and from the functions.
+    pub fn withhold<'a>(&mut self, variables: impl Iterator<Item = &'a str>) {
+        self.withheld.extend(variables.map(OsString::from));
+        self.check = self.check.take().map(|check| check.withholding(&self.withheld));
+    }
+
     /// Has the colonies that start from now on take a saved reply where there is one, and save the others.
     pub fn reuse_calls(&mut self, cache: &CallCache) {
         for (model, provider) in &mut self.providers {
@@ -205,7 +214,8 @@ impl Setup {
     }
 
     pub async fn start(&mut self, state: Option<&Path>) -> Result<Colony> {
-        let mut builder = Functions::of(&self.settings).add_to(Colony::builder(self.settings.colony.clone()));
+        let functions = Functions::of(&self.settings).withholding(&self.withheld);
+        let mut builder = functions.add_to(Colony::builder(self.settings.colony.clone()));
         for (model, provider) in self.providers.iter().cloned() {
             builder = builder.provider(model, self.watch.over(provider));
         }

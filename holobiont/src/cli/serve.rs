@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use futures_util::stream;
-use holobiont::serve::{self, Keys, Server};
+use holobiont::serve::{self, Keys, Server, Shelf};
 use holobiont::{Code, Error, FailureKind, Task, Text};
 use tokio::runtime::Builder;
 
@@ -48,7 +48,7 @@ pub struct Args {
     /// More model names that select the colony, such as the one that your code sends; * is any unknown name
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     alias: Vec<String>,
-    /// Keeps why each request went where it did, without its text [default: beside the state file]
+    /// Keeps why each request went where it did, without its text [default: beside the state file, or in the fleet's store]
     #[arg(long, value_name = "FILE")]
     decisions: Option<PathBuf>,
     /// Puts prompts and answers into OpenTelemetry spans
@@ -102,14 +102,18 @@ async fn serve(args: Args) -> Result<()> {
     for budget in config.accounts.values().chain([&config.budget]) {
         args.options.require_state_for(budget)?;
     }
-    let check = setup.check.take().map(|check| check.withholding(keys.variables()));
+    setup.withhold(keys.variables());
+    let check = setup.check.take();
     let address = SocketAddr::new(args.host, args.port);
     let listener = serve::bind(address).with_context(|| format!("cannot listen at {address}"))?;
     setup.fetch().await?;
     let state = args.options.state.as_deref();
     let colony = setup.start(state).await?;
-    let beside_state =
-        state.filter(|state| state.is_file()).map(|file| file.with_added_extension("decisions"));
+    let decisions = match (args.decisions, state) {
+        (Some(file), _) => Some(Shelf::File(file)),
+        (None, Some(state)) => Some(Shelf::beside(state)?),
+        (None, None) => None,
+    };
     let options = serve::Options {
         keys,
         origins: args.allow_origin,
@@ -118,7 +122,7 @@ async fn serve(args: Args) -> Result<()> {
         max_body: usize::from(args.max_body) << 20,
         client_timeout: args.client_timeout,
         grace: args.grace,
-        decisions: args.decisions.or(beside_state),
+        decisions,
         text_in_spans: args.trace_text,
     };
     let species = args.options.species.as_deref().map(|name| Text::from(name.trim()));
@@ -140,7 +144,9 @@ async fn serve(args: Args) -> Result<()> {
         Some(((), interrupts))
     });
     let url = format!("http://{}", listener.local_addr()?);
-    terminal::line(format_args!("Listening on {url}\nDashboard: {url}/dashboard"))?;
+    let kept =
+        state.map_or_else(|| "in memory, and lost at exit; --state keeps it".into(), super::state::name);
+    terminal::line(format!("Listening on {url}\nDashboard: {url}/dashboard\nState: {kept}"))?;
     tokio::spawn(warn_of_silence(setup.watch.clone()));
     Ok(server.run(listener, stops).await?)
 }

@@ -1,9 +1,9 @@
-//! `holobiont feedback` and `holobiont report`, which work on a state file and call no model.
+//! `holobiont feedback`, `report` and `migrate`, which work on a state file and call no model.
 
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use holobiont::core::Colony;
 use holobiont::settings::Settings;
 use holobiont::{Id, Period};
@@ -37,6 +37,26 @@ pub struct ReportArgs {
     /// Prints JSON
     #[arg(long)]
     json: bool,
+}
+
+/// Starts a fleet with all that a state file has learned and spent. Stop what uses the file first
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  holobiont migrate colony.db --to redis://127.0.0.1:6379")]
+pub struct MigrateArgs {
+    /// The state file, which is kept
+    file: PathBuf,
+    /// The redis:// URL of a fleet that has no state yet
+    #[arg(long, value_name = "URL", env = "HOLOBIONT_STATE", hide_env_values = true)]
+    to: PathBuf,
+}
+
+pub fn migrate(args: &MigrateArgs) -> Result<()> {
+    ensure!(Address::of(&args.file)?.is_none(), "what is migrated must be a state file, not a fleet");
+    let address = Address::of(&args.to)?.context("--to must be a fleet's redis:// URL")?;
+    let (_, colony) = Store::reopen(&args.file, fastrand::u64(..))?;
+    Fleet::found(&address, &colony)?;
+    let file = args.file.display();
+    terminal::line(format_args!("Copied {file} to {address}. Give its URL to each replica as --state."))
 }
 
 pub fn feedback(args: &FeedbackArgs) -> Result<()> {

@@ -162,9 +162,9 @@ async fn decisions(
 
 async fn decision(State(app): Shared, Extension(caller): Who, Path(id): Path<String>) -> Reply<Value> {
     let id = parse_id(&id)?;
-    let found = app.decisions.find(id).await.filter(|decision| may_see(&caller, decision));
+    let found = app.decisions.find(id).await?.filter(|decision| may_see(&caller, decision));
     let decision =
-        found.ok_or_else(|| Refusal::not_found(format!("no request with the id {id} is on record here")))?;
+        found.ok_or_else(|| Refusal::not_found(format!("no request with the id {id} is on record")))?;
     let mut shown = json!(decision);
     shown["explanation"] = decision.why.to_string().into();
     Ok(Json(shown))

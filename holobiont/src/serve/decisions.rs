@@ -1,9 +1,7 @@
-//! Why each request went where it did: the latest in memory and, if asked for, all in a file. Never any text.
+//! Why each request went where it did: the latest in memory and, if asked for, more on a shelf. Never any text.
 
 use std::collections::VecDeque;
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -14,13 +12,11 @@ use holobiont_core::{CallRecord, Code, Error, Id, Outcome, Result, Scorer, Text,
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::body;
+use super::shelf::{OpenShelf, Shelf};
 
 const IN_MEMORY: usize = 2048;
-/// A file of this size is set aside under another name, in place of the one before it.
-const FILE_BYTES: u64 = 64 << 20;
 const WRITE_EVERY: Duration = Duration::from_millis(50);
-/// How many may wait for the disk. No request does: any more are left out of the file.
+/// How many may wait for the shelf. No request does: any more are left off it.
 const UNWRITTEN: usize = 16_384;
 
 /// How one request was served.
@@ -83,21 +79,18 @@ struct Recent {
 pub(super) struct Decisions {
     recent: Mutex<Recent>,
     /// Searched by one request at a time.
-    file: Option<Arc<tokio::sync::Mutex<PathBuf>>>,
+    shelf: Option<Arc<tokio::sync::Mutex<OpenShelf>>>,
 }
 
 impl Decisions {
-    pub fn open(path: Option<PathBuf>) -> Result<Self> {
-        let mut recent = Recent::default();
-        if let Some(path) = path.clone() {
-            let failed = |cause: io::Error| Error::new(Code::Storage, cause.to_string()).at(path.display());
-            append_to(&path).map_err(failed)?;
-            let ((sender, receiver), own) = (mpsc::sync_channel(UNWRITTEN), path.clone());
-            let writer =
-                thread::Builder::new().name("decisions".into()).spawn(move || write_all(&own, &receiver));
-            recent.writer = Some((sender, writer.map_err(failed)?));
-        }
-        Ok(Self { recent: recent.into(), file: path.map(|path| Arc::new(path.into())) })
+    pub fn open(shelf: Option<Shelf>) -> Result<Self> {
+        let Some(shelf) = shelf else { return Ok(Self { recent: Mutex::default(), shelf: None }) };
+        let ((sender, receiver), own) = (mpsc::sync_channel(UNWRITTEN), shelf.clone().open()?);
+        let writer = thread::Builder::new().name("decisions".into()).spawn(move || write_all(own, &receiver));
+        let writer =
+            writer.map_err(|cause| Error::new(Code::Storage, format!("cannot start a thread: {cause}")))?;
+        let recent = Recent { writer: Some((sender, writer)), ..Recent::default() };
+        Ok(Self { recent: recent.into(), shelf: Some(Arc::new(shelf.open()?.into())) })
     }
 
     pub fn add(&self, decision: Decision) {
@@ -115,16 +108,15 @@ impl Decisions {
         self.recent().decisions.iter().rev().filter(|decision| keep(decision)).take(most).cloned().collect()
     }
 
-    pub async fn find(&self, id: Id) -> Option<Arc<Decision>> {
-        if let Some(found) = self.latest(1, |decision| decision.id == id).pop() {
-            return Some(found);
-        }
-        let path = self.file.clone()?.lock_owned().await;
-        let search = move || search(&path, id).or_else(|| search(&older(&path), id));
-        tokio::task::spawn_blocking(search).await.ok()?.map(Arc::new)
+    pub async fn find(&self, id: Id) -> Result<Option<Arc<Decision>>> {
+        let found = self.latest(1, |decision| decision.id == id).pop();
+        let Some(shelf) = self.shelf.clone().filter(|_| found.is_none()) else { return Ok(found) };
+        let mut shelf = shelf.lock_owned().await;
+        let found = tokio::task::spawn_blocking(move || shelf.find(id)).await;
+        Ok(found.unwrap_or(Ok(None))?.map(Arc::new))
     }
 
-    /// Waits until the file has everything.
+    /// Waits until the shelf has everything.
     pub fn close(&self) {
         let writer = self.recent().writer.take();
         if let Some((sender, writer)) = writer {
@@ -138,40 +130,16 @@ impl Decisions {
     }
 }
 
-fn older(path: &Path) -> PathBuf {
-    path.with_added_extension("1")
-}
-
-fn append_to(path: &Path) -> io::Result<File> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).append(true).open(path)
-}
-
-/// The file is opened for each batch and written in one piece, so several servers can share it.
-fn write_all(path: &Path, decisions: &Receiver<Arc<Decision>>) {
+fn write_all(mut shelf: OpenShelf, decisions: &Receiver<Arc<Decision>>) {
     let mut has_failed = false;
     while let Ok(first) = decisions.recv() {
         thread::sleep(WRITE_EVERY);
-        let mut lines = Vec::new();
-        for decision in std::iter::once(first).chain(decisions.try_iter().take(UNWRITTEN)) {
-            body::write(&mut lines, &decision);
-            lines.push(b'\n');
+        let batch: Vec<_> = std::iter::once(first).chain(decisions.try_iter().take(UNWRITTEN)).collect();
+        // A store may have closed a connection that lay idle.
+        let kept = shelf.keep(&batch).or_else(|_| shelf.keep(&batch));
+        if let Some(cause) = kept.as_ref().err().filter(|_| !has_failed) {
+            let _ = writeln!(io::stderr(), "warning: decisions are kept only in memory: {cause}");
         }
-        if fs::metadata(path).is_ok_and(|file| file.len() > FILE_BYTES) {
-            let _ = fs::rename(path, older(path));
-        }
-        let written = append_to(path).and_then(|mut file| file.write_all(&lines));
-        if let Some(cause) = written.as_ref().err().filter(|_| !has_failed) {
-            let _ = writeln!(io::stderr(), "warning: cannot write to {}: {cause}", path.display());
-        }
-        has_failed = written.is_err();
+        has_failed = kept.is_err();
     }
-}
-
-fn search(path: &Path, id: Id) -> Option<Decision> {
-    let start = format!("{{\"id\":\"{id}\"");
-    let mut lines = BufReader::new(File::open(path).ok()?).split(b'\n').map_while(io::Result::ok);
-    lines.find_map(|line| line.starts_with(start.as_bytes()).then(|| serde_json::from_slice(&line).ok())?)
 }

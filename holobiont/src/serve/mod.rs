@@ -14,10 +14,10 @@ mod listen;
 mod metrics;
 mod openapi;
 mod routes;
+mod shelf;
 mod spans;
 
 use std::fmt;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -34,6 +34,7 @@ pub use self::keys::Keys;
 use self::listen::Connections;
 pub use self::listen::bind;
 use self::metrics::Metrics;
+pub use self::shelf::Shelf;
 use self::spans::Spans;
 use crate::viz::Dashboard;
 use crate::{Colony, Job};
@@ -58,8 +59,8 @@ pub struct Options {
     pub client_timeout: Duration,
     /// How long running requests get to end at shutdown.
     pub grace: Duration,
-    /// A file that keeps why each request went where it did, without its text.
-    pub decisions: Option<PathBuf>,
+    /// What keeps why each request went where it did, without its text. The latest are in memory too.
+    pub decisions: Option<Shelf>,
     /// Whether spans hold prompts and answers. Spans are sent if `OTEL_EXPORTER_OTLP_ENDPOINT` is set.
     pub text_in_spans: bool,
 }

@@ -14,7 +14,7 @@ mod presence;
 mod store;
 
 pub use file::{read_file, save_file};
-pub use fleet::{Address, Fleet, Link, Milestone, Receipt, Replica};
+pub use fleet::{Address, Fleet, Link, Logbook, Milestone, Receipt, Replica};
 pub use store::Store;
 
 use std::path::{Path, PathBuf};

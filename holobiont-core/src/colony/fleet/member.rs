@@ -152,7 +152,8 @@ impl Colony {
         id: Id,
         quality: f64,
     ) -> Result<bool> {
-        if checked(id.instance) != id.instance || id.serial == 0 {
+        let is_ours = checked(id.instance) == id.instance || self.shared.founders.contains(&id.instance);
+        if !is_ours || id.serial == 0 {
             return Err(unknown_id(id));
         }
         let (from, capacity) = (from.map(Text::from), self.config.routing.max_pending);

@@ -13,10 +13,12 @@
 //! | `wire` | the two things that a [`Store`] does |
 //! | `envoy` | a replica's rounds |
 //! | `member` | the colony's side of them |
+//! | `founding` | a fleet's first state, from a colony that ran alone |
 //! | `parts` | how state and records divide |
 //! | `throne`, `press` | the queen's folding, and her publishing |
 
 mod envoy;
+mod founding;
 mod member;
 mod outbox;
 mod parts;

@@ -3,7 +3,7 @@
 
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
@@ -27,7 +27,7 @@ use crate::{Config, Result, Text};
 pub(super) type Cursors = BTreeMap<u64, u64>;
 
 macro_rules! parts {
-    ($($(#[$doc:meta])* $part:ident { $($field:ident: $type:ty,)* })*) => {
+    ($($(#[$doc:meta])* $part:ident { $($(#[$with:meta])* $field:ident: $type:ty,)* })*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(super) enum Part {
             $($(#[$doc])* $part,)*
@@ -35,7 +35,7 @@ macro_rules! parts {
 
         #[derive(Debug, Serialize, Deserialize)]
         pub(super) enum Body<'a> {
-            $($part { $($field: Box<Cow<'a, $type>>,)* },)*
+            $($part { $($(#[$with])* $field: Box<Cow<'a, $type>>,)* },)*
         }
 
         impl Part {
@@ -93,6 +93,8 @@ parts! {
         library: Library,
         resumable: BTreeMap<Text, Resumable>,
         claims: Claims,
+        #[serde(default)]
+        founders: BTreeSet<u64>,
     }
     /// What only a queen needs. Once it is published the log can go, so it is her checkpoint.
     Archive {

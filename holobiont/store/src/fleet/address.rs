@@ -52,6 +52,11 @@ impl Address {
         Ok(Some(Self { server: url.into_connection_info().map_err(|_| malformed())?, name }))
     }
 
+    /// The fleet's key of this name. The braces keep all of them on one node.
+    pub(super) fn key(&self, key: &str) -> String {
+        format!("holobiont:{{{}}}:{key}", self.name)
+    }
+
     /// `text`, should a server have put the password in it.
     pub(super) fn censor(&self, text: String) -> String {
         match self.server.redis_settings().password().filter(|password| !password.is_empty()) {

@@ -6,7 +6,7 @@ use holobiont_core::fleet::{
     Briefing, Crown, Decree, Docket, ELECTION_MS, Edition, LEASE_MS, LOG_BYTES, PARTS, Store, Succession,
     Visit,
 };
-use holobiont_core::{Code, Config, Error, Result};
+use holobiont_core::{Code, Colony, Config, Error, Result};
 use redis::{Client, Commands, Connection, ConnectionAddr, RedisResult, Script, ScriptInvocation};
 
 use super::Address;
@@ -33,7 +33,7 @@ pub struct Link {
     pub clock: Option<u64>,
 }
 
-struct Line {
+pub(super) struct Line {
     address: Address,
     connection: Option<Connection>,
     /// A key of the state and a colony's settings, which each new connection stores.
@@ -45,6 +45,10 @@ fn script(body: &str) -> Script {
         "local PARTS, LEASE_MS, ELECTION_MS, LOG_BYTES = {PARTS}, {LEASE_MS}, {ELECTION_MS}, {LOG_BYTES}"
     );
     Script::new(&format!("{constants}\n{}{body}", include_str!("prelude.lua")))
+}
+
+fn written(config: &Config) -> String {
+    serde_json::to_string(config).expect("settings have only text as keys")
 }
 
 fn or_blank(value: Option<impl ToString>) -> String {
@@ -59,8 +63,8 @@ impl Link {
     /// A link to the fleet at `address`.
     pub fn new(address: Address) -> Self {
         Self {
-            keys: KEYS.map(|key| format!("holobiont:{{{}}}:{key}", address.name)),
-            line: Line { address, connection: None, settings: None },
+            keys: KEYS.map(|key| address.key(key)),
+            line: Line::new(address),
             visit: script(include_str!("visit.lua")),
             rule: script(include_str!("rule.lua")),
             clock: None,
@@ -69,8 +73,16 @@ impl Link {
 
     /// Leaves these settings in the store, for guests.
     pub(super) fn leave_config(&mut self, config: &Config) {
-        let config = serde_json::to_string(config).expect("settings have only text as keys");
-        self.line.settings = Some((self.keys[0].clone(), config));
+        self.line.settings = Some((self.keys[0].clone(), written(config)));
+    }
+
+    /// Writes `colony` as the fleet's first state, unless it has one. Tells whether it did.
+    pub(super) fn found(&mut self, colony: &Colony) -> Result<bool> {
+        let found = script(include_str!("found.lua"));
+        let mut call = prepare(&found, &self.keys, self.clock, colony.instance());
+        call.arg(written(colony.config()));
+        add_editions(&mut call, &colony.first_editions());
+        self.line.ask(|connection| call.invoke(connection))
     }
 
     /// The settings of the replica that connected last.
@@ -89,8 +101,18 @@ fn prepare<'a>(script: &'a Script, keys: &[String], clock: Option<u64>, caller: 
     call
 }
 
+fn add_editions(call: &mut ScriptInvocation<'_>, editions: &[Edition]) {
+    for edition in editions {
+        call.arg(edition.part).arg(version(edition.version)).arg(&*edition.bytes);
+    }
+}
+
 impl Line {
-    fn ask<T>(&mut self, ask: impl FnOnce(&mut Connection) -> RedisResult<T>) -> Result<T> {
+    pub fn new(address: Address) -> Self {
+        Self { address, connection: None, settings: None }
+    }
+
+    pub fn ask<T>(&mut self, ask: impl FnOnce(&mut Connection) -> RedisResult<T>) -> Result<T> {
         let connection = self.connection.take().map_or_else(|| self.connect(), Ok);
         // After a failure its next reply could be the answer to an earlier question, so it is not kept.
         let asked = connection.and_then(|mut connection| Ok((ask(&mut connection)?, connection)));
@@ -156,9 +178,7 @@ impl Store for Link {
             .arg(decree.read)
             .arg(or_blank(decree.trim))
             .arg(decree.editions.len());
-        for edition in &decree.editions {
-            call.arg(edition.part).arg(version(edition.version)).arg(&*edition.bytes);
-        }
+        add_editions(&mut call, &decree.editions);
         call.arg(decree.clears_edits);
         for list in [&decree.edits[..], decree.entry.as_slice()] {
             list.iter().fold(call.arg(list.len()), |call, bytes| call.arg(&bytes[..]));

@@ -3,6 +3,7 @@
 mod address;
 mod courier;
 mod link;
+mod logbook;
 
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -13,6 +14,7 @@ use holobiont_core::{Code, Colony, Error, Result};
 pub use self::address::Address;
 use self::courier::{Courier, Errand};
 pub use self::link::Link;
+pub use self::logbook::Logbook;
 
 /// A colony that its host shares with a [`Fleet`]'s thread.
 #[derive(Clone, Debug)]
@@ -73,6 +75,14 @@ impl Fleet {
         let mut link = Link::new(address.clone());
         let colony = Replica::new(Colony::new(link.config()?, instance)?);
         Ok((Self::start(address, link, &colony, Role::Guest)?, colony))
+    }
+
+    /// Makes all that `colony` knows and has spent the first state of the fleet at `address`, in one write.
+    /// A fleet that has a state already is refused, and left as it is.
+    pub fn found(address: &Address, colony: &Colony) -> Result<()> {
+        let advice = "give the URL another `?name=`, and start the replicas on that";
+        let refusal = || Error::new(Code::Storage, format!("{address} has a state already; {advice}"));
+        Link::new(address.clone()).found(colony)?.then_some(()).ok_or_else(refusal)
     }
 
     fn start(address: &Address, link: Link, colony: &Replica, role: Role) -> Result<Self> {

@@ -1,4 +1,4 @@
--- What both scripts begin with. The core's `fleet::Store` says what each does.
+-- What the scripts begin with. The core's `fleet::Store` says what `visit` and `rule` do.
 local state, log, edits, sent, wishes, answers, bids = unpack(KEYS)
 local me, now = ARGV[2], tonumber(ARGV[1])
 if not now then
@@ -27,6 +27,11 @@ end
 local function append(entry)
   redis.call('RPUSH', log, entry)
   log_bytes = redis.call('HINCRBY', state, 'log', #entry)
+end
+
+local function publish(part, version, bytes)
+  redis.call('HINCRBY', state, 'parts', #bytes - redis.call('HSTRLEN', state, 'part' .. part))
+  redis.call('HSET', state, 'version' .. part, version, 'part' .. part, bytes)
 end
 
 -- The entries of a list from `first` on, up to about a megabyte.

@@ -179,3 +179,12 @@ fn a_password_is_used_and_never_shown() {
             .all(|path| Address::of(path).unwrap().is_none())
     );
 }
+
+#[test]
+fn the_logbook_keeps_only_the_latest_notes() {
+    let valkey = Valkey::start(&[]);
+    let mut logbook = holobiont_store::Logbook::new(address(&valkey.url()));
+    let id = |serial: u64| format!("1-{serial}").parse().unwrap();
+    logbook.append((1..=20_001).map(|serial| (id(serial), b"note".to_vec()))).unwrap();
+    assert_eq!([1, 2].map(|serial| logbook.get(id(serial)).unwrap()), [None, Some(b"note".to_vec())]);
+}

@@ -158,3 +158,49 @@ fn rediss_is_tls_to_a_server_that_the_system_trusts() {
     assert!(desk.run(&words).err.contains("certificate"));
     assert!(desk.command(&words).env("SSL_CERT_FILE", cert).said().ok().out.contains("Hello"));
 }
+
+#[test]
+fn a_check_does_not_see_the_stores_password() {
+    let valkey = Valkey::start(&["--requirepass", "SECRET"]);
+    let desk = Desk::new(|_| Script::text("ok"));
+    let mut command = desk.serving("");
+    command.args(["--check", "test -z \"$HOLOBIONT_STATE\""]);
+    let server = Server::start(command.env("HOLOBIONT_STATE", valkey.url().replace("//", "//:SECRET@")));
+    assert_eq!(server.post(CHAT, hello()).heard().ok()["holobiont"]["quality"], 1.0);
+}
+
+#[test]
+fn a_state_file_becomes_a_fleet_with_its_lessons_memories_spending_and_open_ids() {
+    let (valkey, desk) = (Valkey::start(&[]), Desk::new(|_| Script::text("ok")));
+    let rate = |server: &Server, key: &str, id: &Value| {
+        server.post("/v1/feedback", json!({"id": id, "quality": 1})).bearer_auth(key).heard()
+    };
+    let alone = desk.serve_with_keys("--state colony.db");
+    let ids = [(); 2].map(|()| alone.post(CHAT, hello()).bearer_auth(ANA).heard().ok()["id"].take());
+    rate(&alone, ANA, &ids[0]).ok();
+    alone.post("/v1/memory?account=bo", json!({"text": "Lives in Porto"})).bearer_auth(ADMIN).heard().ok();
+    drop(alone);
+
+    let migrate = format!("migrate colony.db --to {}", valkey.url());
+    desk.run(&migrate).ok();
+    assert!(desk.run(&migrate).err.contains("has a state already"));
+    let [first, second] = [(); 2].map(|()| desk.serve_with_keys(&format!("--state {}", valkey.url())));
+    let scored = || first.get("/v1/status").bearer_auth(ADMIN).heard().ok()["fossil_count"].take();
+    assert_eq!(scored(), 1);
+    assert_eq!(second.get("/v1/memory").bearer_auth(BO).heard().ok()["data"][0]["text"], "Lives in Porto");
+    second.post(CHAT, hello()).bearer_auth(ANA).heard().refused(429, "used up");
+    ids.iter().for_each(|id| drop(rate(&second, ANA, id).ok()));
+    eventually(|| scored() == 2);
+}
+
+#[test]
+fn any_replica_explains_a_request_to_its_own_key_even_after_the_one_that_answered_has_gone() {
+    let (valkey, desk) = (Valkey::start(&[]), Desk::new(|_| Script::text("ok")));
+    let [first, second] = [(); 2].map(|()| desk.serve_with_keys(&format!("--state {}", valkey.url())));
+    let id = first.post(CHAT, hello()).bearer_auth(BO).heard().ok()["id"].take();
+    let path = format!("/v1/decisions/{}", id.as_str().unwrap());
+    let explained = first.get(&path).bearer_auth(BO).heard().ok();
+    first.stop();
+    assert_eq!(second.get(&path).bearer_auth(BO).heard().ok(), explained);
+    second.get(&path).bearer_auth(ANA).heard().refused(404, "on record");
+}
