@@ -32,6 +32,10 @@ impl Budgets {
     pub fn or(mut self, saved: &Self) -> Self {
         keep_unless_stated(&mut self.budget, &saved.budget);
         keep_unless_stated(&mut self.accounts, &saved.accounts);
+        // A server lists an account for each of its keys, whether or not it was given a cap for it.
+        for (name, budget) in &mut self.accounts {
+            saved.accounts.get(name).into_iter().for_each(|saved| keep_unless_stated(budget, saved));
+        }
         keep_unless_stated(&mut self.task_budget, &saved.task_budget);
         self
     }

@@ -155,3 +155,26 @@ fn a_check_scores_answers_and_sees_no_key() {
     let server = desk.serve_with_keys("--check ./check.sh");
     assert_eq!(server.post(CHAT, hello()).bearer_auth(BO).heard().ok()["holobiont"]["quality"], 1.0);
 }
+
+#[test]
+fn a_cards_function_sees_no_key() {
+    let desk = Desk::new(|_| Script::text("ok"));
+    desk.configure(
+        "cards = [{ id = 'hi', when = ['show the keys'], function = 'show' }]\n\
+         functions = { show = 'echo \"keys: $BO_KEY$HOLOBIONT_ADMIN_KEY.\"' }",
+    );
+    let server = desk.serve_with_keys("");
+    let asked = ask("holobiont", json!({"messages": [{"role": "user", "content": "show the keys"}]}));
+    let answer = server.post(CHAT, asked).bearer_auth(BO).heard().ok();
+    assert_eq!(answer["choices"][0]["message"]["content"], "keys: .");
+}
+
+#[test]
+fn a_restart_that_forgets_a_keys_budget_does_not_lift_it() {
+    let desk = Desk::new(|_| Script::text("ok"));
+    let serve = || Server::start(desk.serving("--state colony.db").env("HOLOBIONT_API_KEY", ANA));
+    desk.configure("accounts = { default = { calls = 1 } }");
+    serve().post(CHAT, hello()).bearer_auth(ANA).heard().ok();
+    desk.configure("");
+    serve().post(CHAT, hello()).bearer_auth(ANA).heard().refused(429, "used up");
+}
