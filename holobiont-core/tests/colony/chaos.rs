@@ -113,6 +113,7 @@ impl Run {
         let mut colony = Colony::load(self.config.clone(), self.lives, &self.stored.0).unwrap();
         self.stored.1.iter().for_each(|batch| colony.merge(batch).unwrap());
         colony.join(self.lives).unwrap();
+        colony.review_claims(|_| false);
         self.sim.colony = colony;
         self.sim.agenda.clear();
         self.sim.in_flight.clear();

@@ -118,7 +118,10 @@ impl Line {
         let asked = connection.and_then(|mut connection| Ok((ask(&mut connection)?, connection)));
         let (reply, connection) = asked.map_err(|cause| {
             // A reply of the wrong shape is quoted whole.
-            let cause = self.address.censor(cause.to_string());
+            let cause = match cause.is_timeout() {
+                true => "it did not answer in time".into(),
+                false => self.address.censor(cause.to_string()),
+            };
             Error::new(Code::Storage, format!("cannot use {}: {cause:.200}", self.address))
         })?;
         self.connection = Some(connection);

@@ -188,3 +188,10 @@ fn the_logbook_keeps_only_the_latest_notes() {
     logbook.append((1..=20_001).map(|serial| (id(serial), b"note".to_vec()))).unwrap();
     assert_eq!([1, 2].map(|serial| logbook.get(id(serial)).unwrap()), [None, Some(b"note".to_vec())]);
 }
+
+#[test]
+fn a_store_that_never_answers_is_said_to_be_late() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut link = Link::new(address(&format!("redis://{}", silent.local_addr().unwrap())));
+    assert!(link.visit(&Visit::default()).unwrap_err().message.ends_with("did not answer in time"));
+}

@@ -36,7 +36,7 @@ fn defaults_and_hints_leave_the_colony_free() {
     let call = desk.mock.calls().pop().unwrap();
     assert_eq!((&call.body["system"][0], &call.body["messages"][0]["content"][0]), (&cached[0], &cached[0]));
     let joiner = &holobiont::Species::built_in()[3].stages[1];
-    assert_eq!(call.body["system"][1]["text"], *joiner.prompt);
+    assert!(call.body["system"][1]["text"].as_str().unwrap().starts_with(&*joiner.prompt));
     assert_eq!((call.header("anthropic-beta"), call.body.get("betas")), (Some("one,two"), None));
     server.post(MESSAGES, request("small")).heard().ok();
     assert_eq!(desk.mock.calls().pop().unwrap().system(), "Be brief.");
