@@ -97,7 +97,7 @@ fn at_its_cap_a_task_gives_the_best_answer_so_far_the_spend_and_the_reason() {
     for (budget, field, calls) in [
         (json!({"calls": 4}), "`calls`", 4),
         (json!({"cost": 0.65}), "`cost`", 3),
-        (json!({"tokens": 2300}), "`tokens`", 3),
+        (json!({"tokens": 2050}), "`tokens`", 3),
     ] {
         let mut sim =
             Sim::new(dear(json!({})), |call| reply(Reply::from(&*call.request.role).with_usage(10, 250)));
