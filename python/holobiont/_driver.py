@@ -74,7 +74,7 @@ class Driver:
         self._reset()
         _drivers.add(weakref.ref(self, _drivers.discard))
         if self.is_in_fleet:
-            weakref.finalize(self, _leave_fleet, self.native).atexit = False
+            weakref.finalize(self, _leave_fleet, self.native).atexit = False  # type: ignore[misc]
             _wait(self.native.receipt("ready"))
 
     def _reset(self) -> None:

@@ -16,7 +16,7 @@ Files: TypeAlias = Path | Iterable[Path]
 
 def split(given: Any) -> tuple[list[Any], list[str]]:
     """The entries of a list, or else the paths in it. One on its own is a list of one."""
-    entries = [given] if isinstance(given, str | os.PathLike | Mapping) else rows(given)
+    entries: list[Any] = [given] if isinstance(given, str | os.PathLike | Mapping) else rows(given)
     if all(isinstance(entry, str | os.PathLike) for entry in entries):
         return [], [os.path.expanduser(path) for path in entries]
     return entries, []
