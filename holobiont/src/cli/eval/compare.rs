@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anyhow::Result;
-use holobiont::core::eval::{Advice, CompareSettings, Policy, compare};
+use anyhow::{Result, ensure};
+use holobiont::Text;
+use holobiont::core::eval::{Advice, CompareSettings, Outcome, Outcomes, Policy, Task, compare};
 use holobiont::eval::{outcomes, replay};
 
 use super::record::{Recording, record};
@@ -64,7 +65,7 @@ pub async fn run(args: Args) -> Result<()> {
     settings.validate()?;
     let recorded = match outcomes::are_in(&args.file)? {
         true => Some(args.file),
-        false => record(&args.file, &args.recording).await?,
+        false => record(&args.file, &args.recording, |arms| rehearse(arms, &settings)).await?,
     };
     let Some(path) = recorded else { return Ok(()) };
     let evaluation = compare(&outcomes::read(&path)?, &settings).map_err(|error| error.at(path.display()))?;
@@ -81,6 +82,20 @@ pub async fn run(args: Args) -> Result<()> {
             path.display()
         ))?;
     }
+    Ok(())
+}
+
+/// Compares made-up outcomes of `arms`, so that whatever the real comparison would refuse is refused for free.
+fn rehearse(arms: Vec<Text>, settings: &CompareSettings) -> Result<()> {
+    ensure!(
+        arms.len() >= 2,
+        "there is only one swarm to compare; add a model to the config, or name more with --swarms, such as solo,vote"
+    );
+    let outcome = Outcome { quality: 1.0, cost: Some(1.0), tokens: Some(1.0), answer: None };
+    let task =
+        Task { outcomes: (0..arms.len()).map(|arm| (arm, outcome.clone())).collect(), ..Task::default() };
+    let made_up = Outcomes { arms, types: vec!["general".into()], tasks: vec![task; 2] };
+    compare(&made_up, &CompareSettings { seeds: Some(2), policies: Vec::new(), ..settings.clone() })?;
     Ok(())
 }
 

@@ -6,11 +6,14 @@ use std::iter::Sum;
 use anyhow::{Result, bail, ensure};
 use holobiont::settings::Settings;
 use holobiont::{Config, Mode, Model, Species, Stage, Task};
+use serde_json::json;
 
 use crate::cli::terminal;
 
 /// Allows for traits, directives, a judge's rubric, tags around drafts and the provider's template.
 const FRAME_TOKENS: u64 = 800;
+/// By which the colony estimates how many cards fit.
+const BYTES_PER_TOKEN: usize = 4;
 
 /// What calls come to if every reply is as long as it may be, and every byte of a prompt is a token.
 #[derive(Clone, Copy, Default)]
@@ -37,6 +40,7 @@ impl Ceiling {
         let turns = task.messages.iter().map(|message| message.content.len()).sum::<usize>();
         let schema = task.output.as_ref().map_or(0, |schema| schema.as_str().len());
         let bytes = task.text.len() + task.system.as_ref().map_or(0, |system| system.len()) + turns + schema;
+        let bytes = bytes + briefing(config, task);
         let (asked, answering) =
             (bytes as u64 + FRAME_TOKENS, || config.models.iter().filter(|it| it.answers));
         let longest = answering().map(|model| model.max_tokens).chain(task.max_tokens).max().unwrap_or(0);
@@ -96,6 +100,14 @@ impl Ceiling {
             cost: self.cost.max(other.cost),
         }
     }
+}
+
+/// The most bytes that cards and a persona add to a prompt.
+fn briefing(config: &Config, task: &Task) -> usize {
+    let has_cards = config.cards.as_ref().is_some_and(|cards| !cards.is_empty());
+    let personas = config.personas.iter().flatten().filter(|_| task.persona.is_some());
+    let persona = personas.map(|persona| json!(persona).to_string().len()).max().unwrap_or(0);
+    persona + if has_cards { BYTES_PER_TOKEN * config.knowledge.tokens } else { 0 }
 }
 
 /// Prints the ceiling, and tells whether money is at stake.

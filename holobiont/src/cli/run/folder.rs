@@ -66,7 +66,15 @@ impl Folder {
     }
 
     /// Goes on with the run that is here or, if this is another, moves that one aside.
-    pub fn take_up(&mut self, items: &[Item], settings: String, fresh: bool) -> Result<Answers> {
+    ///
+    /// An unfinished run goes on under changed settings, unless it `is_strict`.
+    pub fn take_up(
+        &mut self,
+        items: &[Item],
+        settings: String,
+        fresh: bool,
+        is_strict: bool,
+    ) -> Result<Answers> {
         let is_ours = !self.manifest.owner.is_empty();
         let has_changed = is_ours && self.manifest.settings != settings;
         let mut earlier = Earlier::default();
@@ -74,7 +82,7 @@ impl Folder {
             Some("Starting afresh")
         } else if !is_ours {
             Some("The folder holds other results")
-        } else if has_changed && self.manifest.finished {
+        } else if has_changed && (self.manifest.finished || is_strict) {
             Some("The settings have changed, so this is a new run")
         } else {
             earlier = Earlier::read(&self.file(answers::FILE), items)?;

@@ -25,6 +25,9 @@ fn one_command_goes_from_tasks_to_a_saving_and_again_for_nothing() {
 fn a_slip_in_the_settings_is_found_before_anything_is_recorded() {
     let desk = Desk::new(pupil).with_tasks(4);
     desk.run("eval compare tasks.jsonl --config c.toml --yes --tolerance 5").fails("`tolerance`");
+    desk.run("eval compare tasks.jsonl --config c.toml --yes --baseline lrge").fails("`baseline`");
+    desk.run("eval compare tasks.jsonl --config c.toml --yes --only small,vote:small").fails("vote:small");
+    desk.run("eval compare tasks.jsonl --config c.toml --yes --swarms small").fails("only one swarm");
     assert_eq!(desk.mock.count(), 0);
 }
 

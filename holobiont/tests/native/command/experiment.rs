@@ -124,3 +124,29 @@ fn one_budget_covers_all_the_variants() {
     assert!(desk.mock.count() <= 25);
     desk.run(&format!("{command} calls=100")).ok().says("sso ");
 }
+
+#[test]
+fn no_answer_is_kept_from_other_terms() {
+    let desk = desk();
+    let command = format!("{PAPER} --smoke --variants single --yes --json");
+    let edit = |old: &str, new: &str| desk.write("c.toml", desk.read("c.toml").replace(old, new));
+    desk.run(&format!("{command} --budget calls=2")).fails("Stopped with");
+    edit("[models.large]", "[models.large]\nmodel = 'newer'");
+    let first = rows(&desk.run(&command).ok());
+    let is_new_answer = |call: &&Call| call.model == "newer" && !call.system().starts_with("You grade");
+    assert_eq!(desk.mock.calls().iter().filter(is_new_answer).count(), 3);
+
+    let calls = desk.mock.count();
+    edit("output_price = ", "output_price = 1");
+    let dearer = rows(&desk.run(&command).ok());
+    assert!(dearer[0]["cost"].as_f64() > first[0]["cost"].as_f64() && desk.mock.count() == calls);
+}
+
+#[test]
+fn a_species_of_the_config_is_a_variant() {
+    let desk = desk();
+    desk.configure("[[species]]\nname = 'My_pair'\nstages = [{role = 'draft'}, {role = 'edit'}]");
+    desk.run(&format!("{PAPER} --smoke --variants species --dry-run")).ok().says("6 variants");
+    desk.run(&format!("{PAPER} --smoke --variants My_pair --yes")).ok();
+    assert_eq!(column(&desk.lines("out/my-pair/answers.jsonl"), "species"), ["My_pair"; 3]);
+}

@@ -51,6 +51,20 @@ fn nothing_is_spent_or_written_before_the_user_agrees() {
 }
 
 #[test]
+fn the_ceiling_allows_for_the_cards_in_a_prompt() {
+    let desk = Desk::new(pupil).with_tasks(1);
+    let tokens = || -> u64 {
+        let said = desk.run("eval record tasks.jsonl --config c.toml --swarms small --dry-run").ok();
+        said.err.split(" and ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap()
+    };
+    let bare = tokens();
+    desk.configure(
+        "[[cards]]\nid = 'hours'\ntitle = 'Hours'\nwhen = ['when do you open']\nanswer = 'At nine.'",
+    );
+    assert!(tokens() >= bare + 4000);
+}
+
+#[test]
 fn only_what_is_new_is_paid_for() {
     let desk = Desk::new(fickle).with_tasks(3);
     let calls_of = |more: &str| {
@@ -118,8 +132,9 @@ fn a_killed_recording_goes_on_and_its_budget_holds_across_runs() {
     child.wait().unwrap();
 
     desk.run(&format!("{record} --budget calls=7")).fails("1 of 3 trials done");
+    desk.run(&record).fails("1 of 3 trials done");
     assert_eq!(desk.mock.count(), 7);
-    desk.run(&record).ok();
+    desk.run(&format!("{record} --budget calls=100")).ok();
     assert_eq!(desk.mock.count(), 3 * 5 + 1);
 }
 

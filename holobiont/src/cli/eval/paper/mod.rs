@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use holobiont::eval::CallCache;
 use holobiont::input::TaskFile;
 use holobiont::settings::Settings;
-use holobiont::{Budget, Period, Spend};
+use holobiont::{Budget, Model, Period, Spend};
 use serde_json::json;
 
 use self::table::Row;
@@ -37,7 +37,7 @@ Examples:
   holobiont eval paper --config config.json
   holobiont eval paper --config holobiont.toml --variants all --budget 20 --yes")]
 pub struct Args {
-    /// Any of paper, single, random, meta-only, adaptive, a species (aco), no-MECHANISM (no-traits), and the
+    /// Any of paper, single, random, meta-only, adaptive, a species (aco, or your own), no-MECHANISM (no-traits), and the
     /// groups baselines, species, ablations and all [default: paper,baselines; with --smoke, paper]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     variants: Vec<String>,
@@ -69,9 +69,10 @@ pub struct Args {
 pub async fn run(args: Args) -> Result<()> {
     let usual = if args.smoke { &[variants::PAPER][..] } else { &[variants::PAPER, "baselines"] };
     let usual: Vec<String> = usual.iter().map(|&name| name.to_owned()).collect();
-    let variants = variants::select(if args.variants.is_empty() { &usual } else { &args.variants })?;
     let options = Options::from(args.basics.clone());
     let mut setup = options.prepare()?;
+    let names = if args.variants.is_empty() { &usual } else { &args.variants };
+    let variants = variants::select(names, &setup.settings.colony.species)?;
     let items = items(&args, &setup)?;
     let given = with_judges(setup.settings.clone(), &items);
     ensure!(
@@ -95,6 +96,7 @@ pub async fn run(args: Args) -> Result<()> {
             concurrency: given.run.concurrency.or(Some(NonZeroUsize::MIN)),
             fresh: args.fresh,
             json: false,
+            terms: Some(terms(&setup.settings)),
         };
         let ceiling =
             |item: &Item| Ceiling::of(&setup.settings.colony, &item.entry.task, item.scorer.is_some());
@@ -164,6 +166,16 @@ fn items(args: &Args, setup: &Setup) -> Result<Vec<Item>> {
     };
     items.truncate(if args.smoke { SMOKE_TASKS } else { usize::MAX });
     Ok(items)
+}
+
+/// What `run` takes for incidental, and would make variants unequal if it changed between them.
+fn terms(settings: &Settings) -> String {
+    let describe = |it: &Model| {
+        let prices = [it.input_price, it.output_price, it.cached_price, it.cache_write_price];
+        json!([settings.version_of(&it.name), prices, it.size])
+    };
+    let models: Vec<_> = settings.colony.models.iter().map(describe).collect();
+    run::digest(&(models, &settings.colony.task_budget, settings.run.experiment.kill_queen_after))
 }
 
 /// The paper has a panel, so a config that names none gets its first model in every seat.

@@ -5,7 +5,7 @@ use holobiont::competition::{self, PolicyName};
 use holobiont::core::Rng;
 use holobiont::input::closest;
 use holobiont::settings::Settings;
-use holobiont::{Mechanisms, Text};
+use holobiont::{Mechanisms, Species, Text};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -30,14 +30,15 @@ pub struct Variant {
 }
 
 /// What picks a task's species.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 enum Choice {
     Paper,
     MetaOnly,
     Adaptive,
     /// The default policy, with the tasks' types withheld.
     Untyped,
-    Always(&'static str),
+    Single,
+    Always(Text),
     Random,
 }
 
@@ -55,7 +56,11 @@ fn without<T: DeserializeOwned>(switch: &str) -> T {
     serde_json::from_value(json!({switch: false})).expect("the name is one of the type's own")
 }
 
-fn all() -> Vec<Variant> {
+fn spelling(name: &str) -> String {
+    name.trim().to_lowercase().replace('_', "-")
+}
+
+fn all(own: &[Species]) -> Vec<Variant> {
     let variant = |name: &str, group, choice| Variant {
         name: name.to_owned(),
         against: (name != PAPER).then_some(PAPER),
@@ -76,23 +81,31 @@ fn all() -> Vec<Variant> {
     };
     let mut variants = vec![
         variant(PAPER, "", Choice::Paper),
-        variant("single", "baselines", Choice::Always("solo")),
+        variant("single", "baselines", Choice::Single),
         variant("random", "baselines", Choice::Random),
         variant("meta-only", "ablations", Choice::MetaOnly),
     ];
-    variants.extend(SPECIES.map(|name| variant(name, "species", Choice::Always(name))));
+    variants.extend(SPECIES.map(|name| variant(name, "species", Choice::Always(name.into()))));
     variants.extend([variant(ADAPTIVE, "", Choice::Adaptive), variant(UNTYPED, "", Choice::Untyped)]);
     variants.extend(switches(Mechanisms::default()).into_iter().map(Switch::Colony).map(ablation));
     variants
         .extend(switches(competition::Mechanisms::default()).into_iter().map(Switch::Policy).map(ablation));
+    for species in own {
+        let mut name = spelling(&species.name);
+        while GROUPS.contains(&&*name) || variants.iter().any(|variant| variant.name == name) {
+            name.insert_str(0, "own-");
+        }
+        let after = variants.iter().rposition(|variant| variant.group == "species").map_or(0, |at| at + 1);
+        variants.insert(after, variant(&name, "species", Choice::Always(species.name.clone())));
+    }
     variants
 }
 
 /// The variants and groups of these names. An ablation brings the variant that it is measured against.
-pub fn select(names: &[String]) -> Result<Vec<Variant>> {
-    let all = all();
+pub fn select(names: &[String], own: &[Species]) -> Result<Vec<Variant>> {
+    let all = all(own);
     let mut wanted: Vec<&str> = Vec::new();
-    for name in names.iter().map(|name| name.trim().to_lowercase().replace('_', "-")) {
+    for name in names.iter().map(|name| spelling(name)) {
         let is_named = |variant: &&Variant| {
             name == "all" || name == variant.name || (name == variant.group && !name.is_empty())
         };
@@ -133,7 +146,7 @@ impl Variant {
         }
         let kill = &mut settings.run.experiment.kill_queen_after;
         *kill = kill.or(Some(KILL_QUEEN_AFTER));
-        if self.choice == Choice::Always("solo") {
+        if self.choice == Choice::Single {
             // A single agent has one model, no queen to lose, and learns no habits.
             colony
                 .models
@@ -151,8 +164,9 @@ impl Variant {
         let entry = |item: &Item| {
             let mut entry = item.entry.clone();
             entry.task.task_type.take_if(|_| self.choice == Choice::Untyped);
-            entry.task.species = match self.choice {
-                Choice::Always(name) => Some(Text::from(name)),
+            entry.task.species = match &self.choice {
+                Choice::Single => Some("solo".into()),
+                Choice::Always(name) => Some(name.clone()),
                 Choice::Random => Some(SPECIES[rng.below(SPECIES.len())].into()),
                 _ => None,
             };

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use holobiont::Text;
 use holobiont::input::TaskFile;
 
 use self::folder::Folder;
@@ -79,24 +80,32 @@ pub async fn run(args: Args) -> Result<()> {
         true => terminal::json(summary),
         false => terminal::line(summary),
     };
-    execute(&args.tasks, &args.recording, args.json, print).await.map(drop)
+    execute(&args.tasks, &args.recording, args.json, |_| Ok(()), print).await.map(drop)
 }
 
 /// Gives the outcome file, or nothing on a dry run. It prints to standard error only.
-pub async fn record(tasks: &Path, recording: &Recording) -> Result<Option<PathBuf>> {
-    execute(tasks, recording, false, |_| Ok(())).await
+///
+/// Before anything is spent, `approve` is given the names of the swarms.
+pub async fn record(
+    tasks: &Path,
+    recording: &Recording,
+    approve: impl FnOnce(Vec<Text>) -> Result<()>,
+) -> Result<Option<PathBuf>> {
+    execute(tasks, recording, false, approve, |_| Ok(())).await
 }
 
 async fn execute(
     tasks: &Path,
     recording: &Recording,
     json: bool,
+    approve: impl FnOnce(Vec<Text>) -> Result<()>,
     report: impl FnOnce(&Summary) -> Result<()>,
 ) -> Result<Option<PathBuf>> {
     let file = TaskFile::read(tasks)?;
     let options = Options::from(recording.basics.clone());
     let mut setup = options.checked_by(recording.check.clone(), recording.check_timeout).prepare()?;
     let plan = Plan::new(file, &mut setup, recording)?;
+    approve(plan.swarms.iter().map(|swarm| swarm.name.clone()).collect())?;
     let usual = || setup.settings.run.output.dir.join(format!("{}-outcomes", stem(tasks)));
     let mut folder = Folder::read(recording.out.clone().unwrap_or_else(usual), &plan, recording.rescore)?;
 
