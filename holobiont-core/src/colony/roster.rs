@@ -158,6 +158,8 @@ impl Roster {
             .map(|(gene, &model)| weight(gene) * self.tariffs[model].rank())
             .sum();
         let competes = match (&config.compete, config.routing.policy) {
+            // Left out, a baseline could neither guard the answers nor be measured.
+            (Some(_), _) if config.routing.baseline.as_deref() == Some(&*name) => true,
             (Some(listed), _) => listed.iter().any(|listed| self.species(listed) == Ok(species)),
             // A workflow may act on the world, so it is not tried on tasks that did not ask for it.
             (None, _) if genome.is_workflow() => false,

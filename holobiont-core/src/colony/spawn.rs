@@ -192,8 +192,11 @@ impl Colony {
             prefer(&mut eligible, |at| !failed.contains(&&self.roster.arms[at].name));
         }
         let is_restricted = usable.count_ones() as usize != self.config.models.len();
+        // A baseline may be the only single call that competes, and a cascade must not take it for the only model.
+        let hides_models = self.config.routing.baseline.is_some()
+            && self.roster.swarms.iter().any(|swarm| swarm.shape == Shape::Single && !swarm.competes);
         let models: Option<Vec<Text>> =
-            (is_restricted || is_blind).then(|| self.names_of(usable).cloned().collect());
+            (is_restricted || is_blind || hides_models).then(|| self.names_of(usable).cloned().collect());
         let query = Query {
             task_type: named.as_deref().unwrap_or(task.type_name()),
             text: task.question(),

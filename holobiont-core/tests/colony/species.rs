@@ -117,6 +117,33 @@ fn a_cascade_climbs_until_the_check_passes() {
 }
 
 #[test]
+fn a_cascade_still_climbs_after_its_first_rung_has_passed_many_tasks() {
+    let mut config = ladder();
+    config.models.truncate(2);
+    let mut sim = Sim::new(config, |call| {
+        say(if call.is("large") || !call.prompt().contains("hard") { "right" } else { "wrong" })
+    });
+    for number in 1..=100 {
+        let text = if number % 20 == 0 { "hard" } else { "easy" };
+        let outcome = sim.run(checked(Task::new(text).of_type("any").by("cascade")));
+        assert_eq!(outcome.quality, Some(1.0), "task {number}");
+    }
+}
+
+#[test]
+fn a_baseline_answers_although_its_species_does_not_compete() {
+    let mut config = Config { compete: Some(vec!["cascade".into()]), ..ladder() };
+    config.routing.baseline = Some("large".into());
+    let mut sim = Sim::new(config.clone(), |_| say("right"));
+    assert_eq!(&*sim.run(checked(Task::new("q"))).swarm, "large");
+
+    config.routing.shadow = false;
+    let mut sim = Sim::new(config, |_| say("right"));
+    let models: Vec<_> = (0..20).map(|_| sim.run(checked(Task::new("q"))).model).collect();
+    assert!(models.iter().any(|model| model.as_deref() == Some("small")), "{models:?}");
+}
+
+#[test]
 fn a_cascade_without_a_check_climbs_on_disagreement_and_never_peeks_at_the_expected_answer() {
     let mut sim = Sim::new(ladder(), |call| say(if call.is("large") { "right" } else { "wrong" }));
     let outcome = sim.run(Task::new("q").by("cascade").expecting("right"));

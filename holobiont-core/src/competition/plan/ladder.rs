@@ -14,6 +14,8 @@ const OPTIMISM: f64 = 1.0;
 const BARGAIN: f64 = 0.4;
 /// And dearer rungs are added until the cascade beats the best model by this much.
 const MARGIN: f64 = 0.01;
+/// A model has hardly been asked while its skill's standard deviation is above this. It starts at 1.5.
+const UNTRIED: f64 = 1.0;
 
 struct Step {
     chances: [f64; LEVELS],
@@ -130,7 +132,7 @@ pub(super) fn plan(skills: &Skills, task_type: &str, brief: &Brief) -> Plan {
     };
     let steps = brief.singles.iter().map(|single| step(single, optimism)).collect();
     let ladder = Ladder { steps, errors: skills.errors() };
-    let order = if brief.goal.tolerance().is_some() && brief.goal.mean_cost.is_none() {
+    let mut order = if brief.goal.tolerance().is_some() && brief.goal.mean_cost.is_none() {
         // The policy spends the tolerance, in choosing among arms. A cascade that also spent it would
         // lower the best quality on offer, and with it the bar.
         let rank = |at: usize| (skills.skill(&brief.singles[at].0, optimism), ladder.steps[at].cost);
@@ -142,6 +144,17 @@ pub(super) fn plan(skills: &Skills, task_type: &str, brief: &Brief) -> Plan {
     } else {
         ladder.improve(Order::new(), brief.price, &mut Nearby::new())
     };
+    // A first rung that passes its early tasks outshines models that were never asked. On its own it would give
+    // the answers that fail the check, and nothing would ever show that another model could mend them.
+    if brief.explore && order.len() == 1 {
+        let is_untried = |&at: &usize| {
+            let model = &brief.singles[at].0;
+            at != order[0] && skills.skill(model, 1.0) - skills.skill(model, 0.0) > UNTRIED
+        };
+        let by_cost = |a: &usize, b: &usize| ladder.steps[*a].cost.total_cmp(&ladder.steps[*b].cost);
+        let dearest = (0..ladder.steps.len()).max_by(by_cost).filter(is_untried);
+        order.extend(dearest);
+    }
     let odds = |&at: &usize| {
         let quality = step(&brief.singles[at], 0.0).quality();
         quality / (1.0 - quality)
