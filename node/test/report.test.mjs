@@ -5,6 +5,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
+import { inflateSync } from "node:zlib";
 import { build } from "esbuild";
 import { options } from "../../holobiont/web/build.mjs";
 import { node } from "./support/builds.mjs";
@@ -34,7 +35,7 @@ async function report(t, tasks, { reply = pupil, head, flags = "", view } = {}) 
   const file = join(cwd, "out/report.html");
   const page = await open(t, pathToFileURL(file).href, { offline: true, ...view });
   await page.waitForSelector(".tasks");
-  return { page, file, read: (name) => readFileSync(join(cwd, "out", name), "utf8") };
+  return { page, file, run, read: (name) => readFileSync(join(cwd, "out", name), "utf8") };
 }
 
 test("the bundle is current, and its source type-checks", async () => {
@@ -118,6 +119,25 @@ test("the paper's run shows its trails, a succession, and calls in their stages"
   assert.deepEqual(stages, { "s-aco": [3, 1], "s-abc": [1, 2, 1], "s-sso": [3, 3, 1] }[species]);
   await page.locator(".call summary").last().click();
   await shows(page, ".call details[open]", "Solve task-7.");
+});
+
+test("a task shows what the cards did, and --no-text keeps none of its words", async (t) => {
+  const head = '[[cards]]\nid = "hours"\ntitle = "Hours"\nwhen = ["when do you open"]\nanswer = "At nine."\n';
+  const asked = { id: "lone", type: "easy", text: "When do you open?", expected: "nine" };
+  const other = { id: "other", type: "hard", text: "Do you open zanzibar accounts?", expected: "no" };
+  const { page, run, read } = await report(t, [asked, other, ...numbered(10)], { head });
+  await button(page, "lone").click();
+  await shows(page, "dialog .knowledge", "The card “hours” answered alone");
+  await shows(page, "dialog", "No model was called.");
+  assert.doesNotMatch(await page.locator("body").innerText(), /NaN|undefined|Infinity|null/);
+
+  await run("viz out --no-text");
+  await page.reload();
+  await shows(page, "dialog .knowledge", "answered alone");
+  const blocks = read("report.html").matchAll(/type="text\/plain" id="[^"]+">([^<]+)</g);
+  const unpacked = Array.from(blocks, ([, block]) => inflateSync(Buffer.from(block, "base64"))).join();
+  assert.match(unpacked, /"action":"answered"/);
+  assert.doesNotMatch(unpacked, /zanzibar|you open/i);
 });
 
 test("all text stays text, nothing is loaded, and the policy holds", async (t) => {

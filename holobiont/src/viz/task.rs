@@ -1,6 +1,7 @@
 //! One task: what is counted and listed of it, and what opens from the list.
 
 use holobiont_core::competition::Why;
+use holobiont_core::knowledge::Grounding;
 use holobiont_core::{CallRecord, Error, Id, Message, Outcome, Scorer, Stop, Text, ToolCall, TypedBy};
 use serde::{Deserialize, Serialize};
 
@@ -82,6 +83,8 @@ pub(super) struct Answer {
     cost: f64,
     latency_ms: u64,
     why: Why,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    knowledge: Option<Grounding>,
     #[serde(skip_serializing)]
     call_log: Vec<CallRecord>,
     #[serde(skip_serializing)]
@@ -135,6 +138,8 @@ impl Answer {
         (self.text, self.expected, self.answer) = (None, None, None);
         // A provider's or a check's message can quote the prompt.
         self.stopped.iter_mut().for_each(|error| error.message.clear());
+        // A warning can quote the answer.
+        self.knowledge.iter_mut().for_each(|knowledge| knowledge.warnings.clear());
     }
 
     pub fn task(&self) -> Task {
@@ -154,6 +159,8 @@ impl Answer {
     /// `calls` are those that were written down for it, in all the lives of its run.
     pub fn detail(mut self, mut calls: Vec<Call>) -> Detail {
         let explanation = self.why.to_string();
+        // The page does not show the grounds of a card's route, which hold words of the question.
+        self.knowledge.iter_mut().for_each(|knowledge| knowledge.why = None);
         // Digits that nobody sees would be most of the packed file.
         self.cost = rounded(self.cost);
         for it in &mut self.why.candidates {

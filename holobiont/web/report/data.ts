@@ -84,6 +84,21 @@ export interface Candidate {
   trials: number;
 }
 
+/** What cards, memory and a persona had to do with an answer. */
+export interface Grounding {
+  action: "answered" | "declined" | "context" | "none";
+  /** `null` if there are no cards. */
+  state: string | null;
+  card: string | null;
+  confidence: number;
+  cards: string[];
+  memories: { id: string }[];
+  support: "anchored" | "partial" | "unverified" | null;
+  warnings: string[];
+  persona: string | null;
+  corrected: boolean;
+}
+
 /** A task of a run, or a decision of the server, which has none of the optional fields. */
 export interface Detail {
   type: string;
@@ -104,4 +119,5 @@ export interface Detail {
   answer?: string | null;
   judges?: (number | null)[];
   traits?: string[];
+  knowledge?: Grounding | null;
 }

@@ -3,6 +3,7 @@
 import { breakable, html, percent, whole } from "../charts/dom.js";
 import type { Call, Detail, Report, ToolCall } from "./data.js";
 import { count, duration, money, swarmName, words } from "./figures.js";
+import { grounding } from "./knowledge.js";
 import { button, keyed, messageOf, note, row, table } from "./parts.js";
 import { verdict } from "./tasks.js";
 
@@ -147,6 +148,7 @@ function describe(task: Detail, report: Report | undefined): HTMLElement[] {
     parts.push(html("h3", {}, "Why it went there"), html("p", { class: "reason" }, task.explanation + odds));
     if (task.why.candidates.length > 0) parts.push(candidates(task, report));
   }
+  if (task.knowledge) parts.push(...grounding(task.knowledge, task.why.chosen === "on_miss"));
   const stages = stagesOf(task.call_log).map((calls) =>
     html("li", {}, ...calls.map((call) => callCard(call, format))),
   );
