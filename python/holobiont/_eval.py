@@ -33,6 +33,8 @@ UNFAIR = ("learning", "intuition", "traits", "mutation", "failover", "engrams", 
 LASTING = ("unauthorized", "quota_exhausted", "budget_exhausted", "internal")
 # A swarm that fails this many tasks before it has one score is set up wrongly.
 PATIENCE = 8
+# These are a swarm's own doing, and leave an answer to score. Any other stop leaves the trial unscored.
+FLAWS = ("task_cap_reached", "reply_truncated", "schema_mismatch", "refused")
 COUNTED = ("cost", "input_tokens", "output_tokens")
 
 
@@ -41,6 +43,7 @@ def compare(
     models: Models | None = None,
     *,
     swarms: Sequence[str] | None = None,
+    species: Sequence[inputs.Species] = (),
     check: Checker | None = None,
     judges: Sequence[str] = (),
     budget: inputs.Budget | None = None,
@@ -52,25 +55,32 @@ def compare(
 
     Args:
         data: With `models`, tasks, whose outcomes are recorded first: see `record`, which also describes the
-            next six arguments. Without, outcomes that were recorded earlier, and no model is called.
+            next seven arguments. Without, outcomes that were recorded earlier, and no model is called.
         settings: Such as `baseline`, the model that you use today, or `tolerance`.
     """
     from ._display import evaluation
 
+    def compared(outcomes: object) -> Any:
+        return command(_native.command, "compare", {"outcomes": outcomes, "settings": settings})
+
     if models is not None:
+        with Colony(models, species=list(species)) as colony:
+            made_up = {arm["name"]: dict.fromkeys(("quality", *COUNTED), 1) for arm in _arms(colony, swarms)}
+        # Whatever the real comparison would refuse is refused before anything is paid for.
+        compared([{"id": id, "outcomes": made_up} for id in "ab"])
         caps: inputs.Budget = {} if budget is None else budget
         data = record(
             data,
             models,
             swarms=swarms,
+            species=list(species),
             check=check,
             judges=judges,
             out=out,
             concurrency=concurrency,
             budget=caps,
         )
-    outcomes = _file(data) or rows(data)
-    return evaluation(command(_native.command, "compare", {"outcomes": outcomes, "settings": settings}))
+    return evaluation(compared(_file(data) or rows(data)))
 
 
 def record(
@@ -96,7 +106,7 @@ def record(
         judges: The models that score the other answers. Their calls are no part of a swarm's cost.
         out: The folder for the outcomes and the saved calls, which hold the tasks' text.
         concurrency: The most tasks at once.
-        settings: A colony's, such as `budget`, which saved calls count against too.
+        settings: A colony's, such as your own `species`, or `budget`, which saved calls count against too.
     """
     import pathlib
     from concurrent.futures import ThreadPoolExecutor
@@ -107,12 +117,15 @@ def record(
     colony = Colony(models, check=check, judges={"models": list(judges), "audit": False}, **fair)
     arms, listed = _arms(colony, swarms), _tasks(colony, tasks, bool(check or judges))
     folder = pathlib.Path(out).expanduser()
+    outcomes, replies = folder / "outcomes.jsonl", folder / "saved-replies.jsonl"
+    if outcomes.exists() and not replies.exists():
+        raise FileExistsError(
+            f"{outcomes} was not recorded here, and would be overwritten; give another `out`"
+        )
     folder.mkdir(parents=True, exist_ok=True)
-    saved = SavedCalls(folder / "saved-replies.jsonl", colony._models)
+    saved = SavedCalls(replies, colony._models)
     colony._driver.kinds = (partial(SavedCall, saved), *colony._driver.kinds[1:])
-    table: list[dict[str, Any]] = [
-        {"id": id, "type": task.get("type"), "text": task.get("text"), "outcomes": {}} for id, task in listed
-    ]
+    table: list[dict[str, Any]] = [_row(id, task) for id, task in listed]
     # The colony comes last so that it is left first: on an exception, it cancels what the threads wait for.
     with saved.file, ThreadPoolExecutor(concurrency) as pool, colony:
         try:
@@ -132,8 +145,15 @@ def record(
             pool.shutdown(wait=False, cancel_futures=True)
     lines = "".join(json.dumps(row) + "\n" for row in table)
     (folder / "outcomes.part").write_text(lines, encoding="utf-8")
-    (folder / "outcomes.part").replace(folder / "outcomes.jsonl")
+    (folder / "outcomes.part").replace(outcomes)
     return table
+
+
+def _row(id: str, task: Mapping[str, Any]) -> dict[str, Any]:
+    """With all that a router is told of the task."""
+    turns = [turn["content"] for turn in task["messages"] or () if turn["role"] == "user"]
+    row = {"id": id, "type": task["type"], "text": task["text"] or "".join(turns[-1:]), "outcomes": {}}
+    return row | {"embedding": task["embedding"]} if task["embedding"] else row
 
 
 def _file(table: Table) -> str | None:
@@ -168,7 +188,7 @@ def _tasks(colony: Colony, table: Table, can_score: bool) -> list[tuple[str, dic
             )
         asked = digest([task["text"], task["system"], task["messages"]])
         repeats[asked] += 1
-        task.update(key=f"{asked}.{repeats[asked]}", species=None)
+        task.update(key=f"{asked}.{repeats[asked]}", species=None, conversation=None)
         colony._do("validate", task)
     return list(given)
 
@@ -187,6 +207,7 @@ def _trial(
     """One swarm's outcome on one task, and why it has no score, if something went wrong."""
     options: Any = {name: value for name, value in task.items() if value or isinstance(value, float)}
     options["species"] = f"solo:{arm['name']}" if arm["species"] == "solo" else arm["name"]
+    options |= {"remember": False, "knowledge": task["knowledge"]}
     result: Result[Any] | None = None
     failure = None
     try:
@@ -198,6 +219,12 @@ def _trial(
             raise
         result, failure = error.result, error
     colony.release(task["key"])
-    calls = [call for call in result.to_dict()["call_log"] if call["role"] != "judge" and not call["failure"]]
-    outcome = {"quality": result.quality, "answer": result.answer, "calls": len(calls)}
+    fields = result.to_dict()
+    faults = [
+        fault for fault in (fields.get("lost"), fields["stopped"]) if fault and fault["code"] not in FLAWS
+    ]
+    if faults and not failure:
+        failure = for_code(faults[0]["code"], faults[0]["message"])
+    calls = [call for call in fields["call_log"] if call["role"] != "judge" and not call["failure"]]
+    outcome = {"quality": None if faults else result.quality, "answer": result.answer, "calls": len(calls)}
     return outcome | {name: sum(call[name] for call in calls) for name in COUNTED}, failure

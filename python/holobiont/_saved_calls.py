@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any
 
 from ._work import Call
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from ._native import Request
     from ._run import Run
 
-SENT = ("model", "role", "system", "messages", "max_tokens", "temperature", "seed", "output")
+SENT = ("model", "role", "system", "messages", "max_tokens", "temperature", "seed", "output", "tools")
 
 
 def digest(value: object) -> str:
@@ -32,11 +34,18 @@ def version(model: Model) -> object:
     if isinstance(adapter, Adapter):
         return {"model": adapter.model, "settings": digest([str(adapter.client.base_url), adapter.extra])}
     # A digest, since one of the strings may be a key.
-    return {"strings": digest(list(_strings(model.callback)))}
+    strings = list(_strings(model.callback, set()))
+    variables = [os.environ.get(name) for name in strings if _names_model(name)]
+    return {"strings": digest(strings + variables)}
 
 
-def _strings(callback: Any) -> Iterator[str]:
-    """Those that it holds or names, among which its provider's model and its prompts are likely to be."""
+def _strings(callback: Any, seen: set[int]) -> Iterator[str]:
+    """Those that it holds or names, among which its provider's model and its prompts are likely to be.
+
+    It follows the functions that it holds, or names in its own module. Of a dict or an object it takes only
+    what is called a model, since the rest may change from run to run.
+    """
+    seen.add(id(callback))
     values: list[object] = []
     while isinstance(callback, partial):
         values += [*callback.args, *callback.keywords.values()]
@@ -45,17 +54,29 @@ def _strings(callback: Any) -> Iterator[str]:
     function = callback if hasattr(callback, "__code__") else type(callback).__call__
     if code := getattr(function, "__code__", None):
         values += [code, *(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
-        values += [cell.cell_contents for cell in function.__closure__ or ()]
+        for cell in function.__closure__ or ():
+            with suppress(ValueError):  # The variable has no value yet.
+                values.append(cell.cell_contents)
     for value in values:
         if isinstance(value, CodeType):
             scope = function.__globals__ | getattr(owner, "__dict__", {})
-            values += [*value.co_consts, *filter(_is_text, map(scope.get, value.co_names))]
+            named = map(scope.get, value.co_names)
+            values += value.co_consts
+            values += [
+                it for it in named if getattr(it, "__globals__", function.__globals__) is function.__globals__
+            ]
         elif isinstance(value, str):
             yield value
+        elif isinstance(value, FunctionType | partial):
+            if id(value) not in seen:
+                yield from _strings(value, seen)
+        else:
+            fields = value if isinstance(value, Mapping) else getattr(value, "__dict__", {})
+            yield from (it for name, it in fields.items() if isinstance(it, str) and _names_model(name))
 
 
-def _is_text(value: object) -> bool:
-    return isinstance(value, str)
+def _names_model(name: object) -> bool:
+    return isinstance(name, str) and name.isidentifier() and "model" in name.lower()
 
 
 class SavedCalls:

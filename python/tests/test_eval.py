@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 from functools import partial
+from types import SimpleNamespace
 
 import nbclient
 import nbformat
@@ -84,6 +85,54 @@ def test_a_callable_that_names_another_model_is_asked_again(tmp_path):
         for callback in (model(name), partial(lambda request, name: name, name=name)):
             [row] = holobiont.record(tasks(1), {"m": callback}, swarms=["m"], out=tmp_path)
             assert row["outcomes"]["m"]["answer"] == name
+
+
+def test_a_model_that_is_named_in_settings_or_in_a_helper_is_asked_again(tmp_path, monkeypatch):
+    def callbacks(name):
+        options, table = SimpleNamespace(model=name), {"model_id": name}
+
+        def helper():
+            return name
+
+        return [lambda _: options.model, lambda _: table["model_id"], lambda _: helper(), by_environment]
+
+    def by_environment(request):
+        return os.environ["CHAT_MODEL"]
+
+    for name in ("first", "second"):
+        monkeypatch.setenv("CHAT_MODEL", name)
+        for number, callback in enumerate(callbacks(name)):
+            [row] = holobiont.record(tasks(1), {"m": callback}, swarms=["m"], out=tmp_path / str(number))
+            assert row["outcomes"]["m"]["answer"] == name, number
+
+
+def test_a_swarm_that_lost_a_call_is_unscored(tmp_path):
+    def model(request):
+        if "Second" in request.system and "hard" in prompt(request):
+            raise Failure("no", "rejected")
+        return "1000"
+
+    pair = {"name": "pair", "stages": [{"role": "a", "angles": ["First", "Second"]}, {"role": "b"}]}
+    rows = holobiont.record(tasks(2), {"m": model}, species=[pair], swarms=["pair"], out=tmp_path)
+    assert [row["outcomes"]["pair:m"]["quality"] for row in rows] == [1, None]
+
+
+def test_a_slip_in_a_comparison_costs_nothing_and_no_other_file_is_replaced(tmp_path):
+    calls = []
+    compare = partial(holobiont.compare, tasks(4), pupils(calls), out=tmp_path)
+    for slip in ({"baseline": "lrge"}, {"tolerance": 5}, {"tolerence": 0.1}, {"swarms": ["small"]}):
+        with pytest.raises(InputError):
+            compare(**slip)
+    (tmp_path / "outcomes.jsonl").write_text("mine")
+    with pytest.raises(FileExistsError):
+        compare()
+    assert (calls, (tmp_path / "outcomes.jsonl").read_text()) == ([], "mine")
+
+
+def test_a_conversation_is_recorded_under_its_last_question(tmp_path):
+    task = {"messages": [{"role": "user", "content": "easy 2"}], "expected": "1002", "embedding": [1, 0]}
+    [row] = holobiont.record([task], pupils([]), swarms=["large"], out=tmp_path)
+    assert (row["text"], row["embedding"]) == ("easy 2", [1, 0])
 
 
 def test_a_failure_is_unscored_and_tried_again(tmp_path):
