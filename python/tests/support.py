@@ -47,7 +47,12 @@ class HttpError(Exception):
 
 
 class Provider(ThreadingHTTPServer):
-    """Answers each request with the next of `script`: a status and a body, or a list of events."""
+    """Answers each request with the next of `script`: a status and a body, or a list of events.
+
+    With no script left, `chat(body)` gives the text of an OpenAI reply.
+    """
+
+    request_queue_size = 128
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -60,10 +65,16 @@ class Provider(ThreadingHTTPServer):
         self.server_close()
 
 
+def completion(text):
+    choice = {"message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+    return 200, {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 20}}
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        self.server.bodies.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
-        step = self.server.script.pop(0)
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self.server.bodies.append(request)
+        step = self.server.script.pop(0) if self.server.script else completion(self.server.chat(request))
         if isinstance(step, list):
             named = ((f"event: {event['type']}\n" if "type" in event else "", event) for event in step)
             status, kind = 200, "text/event-stream"

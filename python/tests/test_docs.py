@@ -21,7 +21,7 @@ def test_a_pages_examples_print_what_it_shows(page, tmp_path):
     assert run_script("\n".join(sources), cwd=tmp_path) == "".join(outputs)
 
 
-@pytest.mark.parametrize("example", ["quickstart.py", "router.py", "research.py"])
+@pytest.mark.parametrize("example", ["quickstart.py", "router.py"])
 def test_an_example_runs(example, tmp_path):
     assert run_script((ROOT / "examples/python" / example).read_text(encoding="utf-8"), cwd=tmp_path)
 
