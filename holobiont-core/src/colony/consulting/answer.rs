@@ -82,8 +82,8 @@ impl Colony {
                 let task = &job.brief.task;
                 let is_tied = grounding.why.as_ref().is_some_and(|why| why.reason == Reason::Ambiguous);
                 let had_hints = has_earlier_turns(task) || !grounding.memories.is_empty();
-                let can_tell =
-                    was_shown && !(is_tied && had_hints) && !is_follow_up(task) && !task.has_opaque_turns();
+                let had_help = (is_tied && had_hints) || is_follow_up(task) || task.has_opaque_turns();
+                let can_tell = was_shown && !had_help;
                 consultation.reliance =
                     held.deck.reliance(&grounding.cards, answer, &anchoring).filter(|_| can_tell);
                 grounding.support = Some(anchoring.support);

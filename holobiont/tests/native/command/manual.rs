@@ -111,7 +111,7 @@ fn every_help_has_an_example_and_the_manual_every_option() {
 fn bash_completes_commands_and_options() {
     let desk = Desk::new(pupil);
     desk.write("complete.bash", desk.run("completions bash").ok().out);
-    for (typed, offered) in [("eval com", "compare"), ("serve --po", "--port")] {
+    for (typed, offered) in [("eval com", "compare"), ("serve --por", "--port")] {
         let script = format!(
             "source complete.bash; COMP_WORDS=(holobiont {typed}); COMP_CWORD=2; _holobiont holobiont ${{COMP_WORDS[2]}} \
              ${{COMP_WORDS[1]}}; echo ${{COMPREPLY[@]}}"

@@ -148,8 +148,14 @@ fn read_blocks<'a>(name: &str, raw: &'a RawValue, cargo: &mut Cargo) -> Result<T
                     has_image = true;
                 }
                 // Only the model that thought it can read it.
-                "thinking" | "redacted_thinking" => return Ok(cargo.unseen(raw)),
-                _ => return Ok(cargo.foreign(&kind, raw)),
+                "thinking" | "redacted_thinking" => {
+                    cargo.unseen(raw);
+                    return Ok(());
+                }
+                _ => {
+                    cargo.foreign(&kind, raw);
+                    return Ok(());
+                }
             }
             block.unknown().into_iter().for_each(|field| cargo.foreign(&format!("{name}[].{field}"), raw));
             turn.is_rich |= block.unknown().is_some();
