@@ -101,6 +101,7 @@ export class Frames {
       replay: this.#flag() ? this.#json() : null,
       finish: this.#flag() ? (this.#text() as core.Stop) : "end",
       stopped: this.#flag() ? this.#error() : null,
+      lost: this.#flag() ? this.#error() : null,
       species: this.#name(),
       swarm: this.#name(),
       model: this.#flag() ? this.#name() : null,

@@ -110,6 +110,7 @@ impl Frames {
         self.maybe(outcome.replay.as_ref(), Self::json);
         self.maybe(Some(&outcome.finish).filter(|stop| **stop != Stop::End), Self::word);
         self.maybe(outcome.stopped.as_ref(), Self::json);
+        self.maybe(outcome.lost.as_ref(), Self::json);
         self.name(&outcome.species);
         self.name(&outcome.swarm);
         self.maybe(outcome.model.as_ref(), Self::name);
