@@ -317,7 +317,7 @@ def main() -> None:
         for stream in [False, True] if args.rounds else []:
             compare(bench, args.rounds, args.seconds, stream, not args.no_peers)
         if args.streams:
-            asyncio.run(hold_streams(bench, args.streams, seconds=20, waves=3))
+            asyncio.run(hold_streams(bench, args.streams, seconds=10, waves=8))
 
 
 if __name__ == "__main__":
