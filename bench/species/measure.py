@@ -40,7 +40,11 @@ def record(args: argparse.Namespace, name: str, tasks: Iterable[Row], swarms: It
     path, out = args.out / f"{name}.jsonl", args.out / name
     path.write_text("".join(json.dumps(task) + "\n" for task in tasks))
     command = [args.command, "eval", "record", path, "--config", args.config, "--out", out]
-    command += ["--check", shlex.join([sys.executable, "-S", str(HERE / "check.py")])]
+    command += ["--yes"] * args.yes + [
+        "--rescore",
+        "--check",
+        shlex.join([sys.executable, "-S", str(HERE / "check.py")]),
+    ]
     subprocess.run([*command, "--swarms", ",".join(swarms)], check=True, stdout=subprocess.DEVNULL)
     return [row["outcomes"] for row in read(out / "outcomes.jsonl")]
 
@@ -177,10 +181,13 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--half", choices=["report", "tune"], default="report")
-    parser.add_argument("--tasks", type=int, default=24, help="how many, from the top of the half")
-    parser.add_argument("--config", type=Path, default=HERE / "models.toml", help="one model, named `large`")
+    parser.add_argument("--tasks", type=int, default=20, help="how many, from the top of the half")
+    parser.add_argument(
+        "--config", type=Path, default=HERE / "models.toml", help="models named `large` and `small`"
+    )
     parser.add_argument("--command", default="holobiont")
     parser.add_argument("--out", type=Path, default=Path("results/species"))
+    parser.add_argument("--yes", action="store_true", help="spends money without asking")
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
 
@@ -201,6 +208,10 @@ def main() -> None:
     swarm_calls, sampled = (read(args.out / name / "saved-calls.jsonl") for name in ["species", "samples"])
     calls = [call for call in swarm_calls if call["request"]["temperature"] == 0] + sampled
     colony_table(tasks, outcomes, Saved(calls))
+
+    record(args, "models", read(HERE / f"{args.half}.jsonl"), ["solo"])
+    compare = [args.command, "eval", "compare", args.out / "models" / "outcomes.jsonl"]
+    print(subprocess.run(compare, check=True, stdout=subprocess.PIPE, text=True).stdout)
 
 
 if __name__ == "__main__":
