@@ -13,6 +13,8 @@ type Path = (string | number)[];
 
 /** A control character, a quote, a backslash or a surrogate. */
 const NEEDS_ESCAPES = /[^ !#-[\]-\ud7ff\ue000-\uffff]/;
+/** A longer text is quicker to escape than to test. */
+const SHORT = 40;
 /** Above the core's own limit, which gives the better message. This one stops a cycle. */
 const DEEPEST = 100;
 
@@ -64,7 +66,9 @@ export function encode(value: unknown, shape: TypeName | 0, code: Code): string 
 
 function write(value: unknown, shape: Shape, path: Path, code: Code): string {
   if (typeof value === "string")
-    return NEEDS_ESCAPES.test(value) ? JSON.stringify(value.toWellFormed()) : `"${value}"`;
+    return value.length > SHORT || NEEDS_ESCAPES.test(value)
+      ? JSON.stringify(value.toWellFormed())
+      : `"${value}"`;
   if (value === null || typeof value === "boolean" || Number.isFinite(value)) return String(value);
   if (path.length > DEEPEST) throw refusal("limit_exceeded", path, "is nested too deeply, or holds itself");
   let json = "";
