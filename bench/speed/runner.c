@@ -14,7 +14,10 @@ static const char *const NAMES[OTHER] = {"subject", "config", "text",   "options
                                          "label",   "check",  "listen", "at_once", "state"};
 static const double QUALITY[] = {0.2, 0.4, 0.6, 0.7, 0.5};
 
-static struct { char **values; size_t count; } job[OTHER + 1];
+static struct {
+    char **values;
+    size_t count;
+} job[OTHER + 1];
 static char subject[16], page[REPLY_BYTES];
 static size_t calls, bytes_read, results, turn;
 static void *made;
@@ -26,7 +29,9 @@ static void must(HolobiontCode code) {
 }
 
 static bool is(const char *name) { return strcmp(subject, name) == 0; }
-static const char *value(int field, size_t at) { return job[field].count ? job[field].values[at % job[field].count] : NULL; }
+static const char *value(int field, size_t at) {
+    return job[field].count ? job[field].values[at % job[field].count] : NULL;
+}
 
 /// Answers at once with fresh bytes, which are good until the next call.
 static HolobiontText fake(size_t prompt_bytes) {
@@ -38,7 +43,8 @@ static HolobiontText fake(size_t prompt_bytes) {
 static HolobiontCode host(void *user, const HolobiontColony *colony, const HolobiontOutput *output) {
     (void)user;
     results += output->kind == HOLOBIONT_EVENT;
-    if (output->kind == HOLOBIONT_CHECK) return holobiont_colony_score(colony, output->work, output->text.len > 0, NULL);
+    if (output->kind == HOLOBIONT_CHECK)
+        return holobiont_colony_score(colony, output->work, output->text.len > 0, NULL);
     if (output->kind != HOLOBIONT_CALL) return HOLOBIONT_OK;
     const HolobiontMessage *last = &output->request->messages[output->request->message_count - 1];
     return holobiont_colony_reply(colony, output->work, fake(last->content.len), NULL);
@@ -47,7 +53,8 @@ static HolobiontCode host(void *user, const HolobiontColony *colony, const Holob
 static void *build(void) {
     void *fresh = NULL;
     char *given = NULL, note[64];
-    if (is("colony")) must(holobiont_colony_new(value(CONFIG, 0), value(STATE, 0), (HolobiontColony **)&fresh));
+    if (is("colony"))
+        must(holobiont_colony_new(value(CONFIG, 0), value(STATE, 0), (HolobiontColony **)&fresh));
     if (is("router")) must(holobiont_router_new(value(CONFIG, 0), NULL, 0, (HolobiontRouter **)&fresh));
     if (is("cards")) must(holobiont_knowledge_new(value(CONFIG, 0), NULL, (HolobiontKnowledge **)&fresh));
     if (is("intuition")) must(holobiont_intuition_new(NULL, (HolobiontIntuition **)&fresh));
@@ -57,8 +64,10 @@ static void *build(void) {
         HolobiontText text = holobiont_text(value(STORED, at));
         holobiont_free(given);
         snprintf(note, sizeof note, "{\"episode\": \"%s\"}", value(LABEL, at));
-        if (is("memory")) must(holobiont_memory_remember(fresh, text, note, &given));
-        else must(holobiont_intuition_teach(fresh, text, value(LABEL, at), NULL, 0));
+        if (is("memory"))
+            must(holobiont_memory_remember(fresh, text, note, &given));
+        else
+            must(holobiont_intuition_teach(fresh, text, value(LABEL, at), NULL, 0));
     }
     holobiont_free(given);
     return fresh;
@@ -68,8 +77,14 @@ static void use(void) {
     const char *options = value(OPTIONS, turn);
     HolobiontText text = holobiont_text(job[TEXT].count ? value(TEXT, turn++) : "");
     union {
-        void *any; char *json; HolobiontOutcome *outcome; HolobiontOutput *event; HolobiontChoice *choice;
-        HolobiontGuess *guess; HolobiontRoute *route; HolobiontRecall *recall;
+        void *any;
+        char *json;
+        HolobiontOutcome *outcome;
+        HolobiontOutput *event;
+        HolobiontChoice *choice;
+        HolobiontGuess *guess;
+        HolobiontRoute *route;
+        HolobiontRecall *recall;
     } given;
     if (is("colony")) {
         must(holobiont_colony_run(made, text, options, host, NULL, &given.outcome));
@@ -82,7 +97,8 @@ static void use(void) {
     } else if (is("router")) {
         const double cost = 0.002;
         must(holobiont_router_choose(made, options, text, NULL, &given.choice));
-        must(holobiont_router_feedback(made, given.choice->id, QUALITY[atoi(given.choice->arm) % 5], &cost, NULL));
+        must(holobiont_router_feedback(made, given.choice->id, QUALITY[atoi(given.choice->arm) % 5], &cost,
+                                       NULL));
         results++;
     } else if (is("intuition")) {
         must(holobiont_intuition_guess(made, text, NULL, 0, &given.guess));
@@ -100,8 +116,9 @@ static void use(void) {
     holobiont_free(given.any);
 }
 
-#define RELOAD(kind, Type) \
-    (must(holobiont_##kind##_save(made, &saved)), must(holobiont_##kind##_load(saved->data, saved->len, (Type **)&copy)))
+#define RELOAD(kind, Type)                        \
+    (must(holobiont_##kind##_save(made, &saved)), \
+     must(holobiont_##kind##_load(saved->data, saved->len, (Type **)&copy)))
 
 static void reload(void) {
     HolobiontBytes *saved = NULL;
@@ -137,7 +154,8 @@ static void by_hand(void) {
     size_t question = strlen(value(TEXT, 0)), length = question;
     for (int stage = 0; stage < 2; stage++, length = question + 3 * REPLY_BYTES) {
         memcpy(prompts[stage], value(TEXT, 0), question);
-        for (int call = 0; call < 3; call++) memcpy(prompts[stage] + question + call * REPLY_BYTES, fake(length).data, REPLY_BYTES);
+        for (int call = 0; call < 3; call++)
+            memcpy(prompts[stage] + question + call * REPLY_BYTES, fake(length).data, REPLY_BYTES);
     }
     results += fake(strlen(prompts[turn++ % 2])).len > 0;
 }
@@ -159,15 +177,19 @@ static void read_job(const char *path) {
         int field = 0;
         while (field < OTHER && strcmp(NAMES[field], name) != 0) field++;
         size_t count = job[field].count++;
-        if ((count & (count - 1)) == 0) job[field].values = realloc(job[field].values, (2 * count + 1) * sizeof text);
+        if ((count & (count - 1)) == 0)
+            job[field].values = realloc(job[field].values, (2 * count + 1) * sizeof text);
         if (field == SUBJECT) snprintf(subject, sizeof subject, "%s", text);
         bool is_compared = field == CONFIG && is("compare");
-        job[field].values[count] = is_compared ? joined("{\"compare\": {\"settings\": {\"seeds\": 2}, \"outcomes\": ", text, "}}") : strdup(text);
+        job[field].values[count] =
+            is_compared ? joined("{\"compare\": {\"settings\": {\"seeds\": 2}, \"outcomes\": ", text, "}}")
+                        : strdup(text);
     }
     // Here a check is an option of each task.
     for (size_t at = 0; job[CHECK].count && at < job[OPTIONS].count; at++) {
         char *plain = job[OPTIONS].values[at];
-        job[OPTIONS].values[at] = joined(plain[1] == '}' ? "{\"check\": true" : "{\"check\": true, ", plain + 1, "");
+        job[OPTIONS].values[at] =
+            joined(plain[1] == '}' ? "{\"check\": true" : "{\"check\": true, ", plain + 1, "");
         free(plain);
     }
     free(line);
@@ -189,7 +211,9 @@ int main(int count, char **arguments) {
             read_job(argument);
             holobiont_free(made);
             made = is_floor ? NULL : build();
-            puts(job[AT_ONCE].count || !(made || is_floor || is("compare")) ? "" : "use build reload report compare");
+            puts(job[AT_ONCE].count || !(made || is_floor || is("compare"))
+                     ? ""
+                     : "use build reload report compare");
         } else {
             void (*act)(void) = is_floor ? by_hand : use;
             if (strcmp(name, "build") == 0) act = rebuild;
@@ -199,7 +223,8 @@ int main(int count, char **arguments) {
             bytes_read = results = 0;
             double start = cpu_seconds();
             for (long left = atol(argument); left > 0; left--) act();
-            printf("%.9f %.9f %zu %zu %zu\n", start, cpu_seconds(), calls - calls_before, bytes_read, results);
+            printf("%.9f %.9f %zu %zu %zu\n", start, cpu_seconds(), calls - calls_before, bytes_read,
+                   results);
         }
         fflush(stdout);
     }
