@@ -99,8 +99,8 @@ typedef struct HolobiontRequest {
   uint32_t max_tokens;
   // Whether to pass the reply on in pieces too, with `holobiont_colony_chunk`.
   bool stream;
-  // The whole `Request`, with its temperature, seed, tools and output schema.
-  const char *json;
+  // The library's own, for `holobiont_request_json`.
+  const void *source;
 } HolobiontRequest;
 
 // How a task ended.
@@ -480,6 +480,9 @@ HolobiontCode holobiont_memory_save(const struct HolobiontMemory *memory, struct
 
 // Makes the memory that saved these bytes, in any language.
 HolobiontCode holobiont_memory_load(const uint8_t *data, size_t len, struct HolobiontMemory **out);
+
+// Gives the whole `Request` as JSON, with its temperature, seed, tools and output schema.
+HolobiontCode holobiont_request_json(const struct HolobiontRequest *request, char **out);
 
 // Frees a handle, a result or a string that the library gave through `out`. NULL is ignored.
 void holobiont_free(void *owned);

@@ -110,7 +110,7 @@ pub unsafe extern "C" fn holobiont_intuition_contemplate(
             let reflection =
                 contemplate(&borrow(network, "network")?.0, text.read("text")?, depth, |question| {
                     let mut arena = Arena::default();
-                    let request = HolobiontRequest::new(&question.request, &mut arena);
+                    let request = HolobiontRequest::new(&question.request.clone().into(), &mut arena);
                     string(teacher(user, arena.text(&question.text), &request), "the teacher's answer")
                         .and_then(|answer| from_json(answer, Code::InvalidValue))
                         .unwrap_or_else(|error| Answer::Failed(error.message))

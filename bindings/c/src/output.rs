@@ -1,13 +1,15 @@
 //! What a colony asks of its host, and tells it.
 
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 use std::ptr;
+use std::sync::Arc;
 
 use holobiont_bindings::core::knowledge::Action;
 use holobiont_bindings::core::{Message, Speaker};
 use holobiont_bindings::{Outcome, Output, Request, to_json};
 
-use crate::owned::Arena;
+use crate::owned::{Arena, give_string};
+use crate::text::borrow;
 use crate::{HOLOBIONT_OK, HolobiontCode, HolobiontText};
 
 /// One turn of a conversation.
@@ -38,8 +40,19 @@ pub struct HolobiontRequest {
     pub max_tokens: u32,
     /// Whether to pass the reply on in pieces too, with `holobiont_colony_chunk`.
     pub stream: bool,
-    /// The whole `Request`, with its temperature, seed, tools and output schema.
-    pub json: *const c_char,
+    /// The library's own, for `holobiont_request_json`.
+    pub source: *const c_void,
+}
+
+/// Gives the whole `Request` as JSON, with its temperature, seed, tools and output schema.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn holobiont_request_json(
+    request: *const HolobiontRequest,
+    out: *mut *mut c_char,
+) -> HolobiontCode {
+    // SAFETY: `source` points into the arena that keeps the request itself alive.
+    let whole = || unsafe { borrow(borrow(request, "request")?.source.cast::<Arc<Request>>(), "request") };
+    unsafe { give_string(out, || whole().map(to_json)) }
 }
 
 /// How a task ended.
@@ -130,7 +143,7 @@ fn message(turn: &Message, arena: &mut Arena) -> HolobiontMessage {
 }
 
 impl HolobiontRequest {
-    pub(crate) fn new(request: &Request, arena: &mut Arena) -> Self {
+    pub(crate) fn new(request: &Arc<Request>, arena: &mut Arena) -> Self {
         let messages = request.messages.iter().map(|turn| message(turn, arena)).collect();
         Self {
             model: arena.string(&request.model),
@@ -140,7 +153,7 @@ impl HolobiontRequest {
             message_count: request.messages.len(),
             max_tokens: request.max_tokens,
             stream: request.stream,
-            json: arena.string(&to_json(request)),
+            source: arena.list(vec![request.clone()]).cast(),
         }
     }
 }

@@ -23,6 +23,8 @@ struct State {
     post: Post,
     /// The store refused the last step, and holds its outputs back until a tick tries again.
     unsaved: bool,
+    /// Runs that wait for a change. Waking none would still be a system call.
+    sleepers: usize,
 }
 
 /// The error that an outcome is, if it has no answer and did not meet one of the caller's own caps.
@@ -48,7 +50,7 @@ impl SharedColony {
 
     fn share(colony: Colony) -> Self {
         Self {
-            state: Mutex::new(State { colony, post: Post::default(), unsaved: false }),
+            state: Mutex::new(State { colony, post: Post::default(), unsaved: false, sleepers: 0 }),
             changed: Condvar::new(),
         }
     }
@@ -131,7 +133,9 @@ impl SharedColony {
                 // A check or a tool may have no time limit.
                 wait => {
                     let wait = wait.map_or(Duration::MAX, Duration::from_millis);
+                    state.sleepers += 1;
                     state = self.changed.wait_timeout(state, wait).unwrap_or_else(PoisonError::into_inner).0;
+                    state.sleepers -= 1;
                 }
             }
         }
@@ -145,7 +149,9 @@ impl SharedColony {
     }
 
     fn drain(&self, state: &mut State) -> Result<()> {
-        self.changed.notify_all();
+        if state.sleepers > 0 {
+            self.changed.notify_all();
+        }
         state.unsaved = true;
         while let Some(output) = state.colony.poll().inspect_err(|error| state.post.fail_runs(error))? {
             state.post.deliver(output);

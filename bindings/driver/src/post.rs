@@ -1,6 +1,6 @@
 //! Sorts a colony's outputs by who waits for them.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use holobiont_bindings::{Error, Id, Output, Result, WorkId};
 
@@ -8,8 +8,8 @@ use holobiont_bindings::{Error, Id, Output, Result, WorkId};
 #[derive(Debug, Default)]
 struct Mailbox {
     outputs: VecDeque<Output>,
-    /// All the work that the task was given, since an abort does not name its task.
-    work: HashSet<WorkId>,
+    /// All the work that the task was given.
+    work: Vec<WorkId>,
     failure: Option<Error>,
 }
 
@@ -17,7 +17,9 @@ struct Mailbox {
 pub(crate) struct Post {
     runs: HashMap<Id, Mailbox>,
     /// The tasks whose outputs go to `polled`, each with its work.
-    submitted: HashMap<Id, HashSet<WorkId>>,
+    submitted: HashMap<Id, Vec<WorkId>>,
+    /// Whose each piece of that work is, since an abort does not name its task.
+    owners: BTreeMap<WorkId, Id>,
     pub polled: VecDeque<Output>,
 }
 
@@ -43,11 +45,13 @@ impl Post {
     }
 
     pub fn close_run(&mut self, task: Id) {
-        self.runs.remove(&task);
+        if let Some(mailbox) = self.runs.remove(&task) {
+            self.disown(&mailbox.work);
+        }
     }
 
     pub fn open_submitted(&mut self, task: Id) {
-        self.submitted.insert(task, HashSet::new());
+        self.submitted.insert(task, Vec::new());
     }
 
     pub fn take(&mut self, task: Id) -> Result<Option<Output>> {
@@ -72,23 +76,30 @@ impl Post {
             Output::Event(_) => return self.polled.push_back(output),
             Output::Abort(work) => return self.abort(*work),
         };
-        if let Some(mailbox) = self.runs.get_mut(&task) {
-            mailbox.work.extend(work_of(&output));
-            mailbox.outputs.push_back(output);
-        } else if let Some(work) = self.submitted.get_mut(&task) {
-            work.extend(work_of(&output));
-            if matches!(output, Output::Done(_)) {
-                self.submitted.remove(&task);
-            }
-            self.polled.push_back(output);
+        let (outputs, given) = match (self.runs.get_mut(&task), self.submitted.get_mut(&task)) {
+            (Some(mailbox), _) => (&mut mailbox.outputs, &mut mailbox.work),
+            (None, Some(given)) => (&mut self.polled, given),
+            (None, None) => return,
+        };
+        if let Some(work) = work_of(&output) {
+            given.push(work);
+            self.owners.insert(work, task);
+        }
+        let is_done = matches!(output, Output::Done(_));
+        outputs.push_back(output);
+        if is_done && let Some(given) = self.submitted.remove(&task) {
+            self.disown(&given);
+        }
+    }
+
+    fn disown(&mut self, given: &[WorkId]) {
+        for work in given {
+            self.owners.remove(work);
         }
     }
 
     fn abort(&mut self, work: WorkId) {
-        if let Some(mailbox) = self.runs.values_mut().find(|mailbox| mailbox.work.contains(&work)) {
-            abort(&mut mailbox.outputs, work);
-        } else if self.submitted.values().any(|given| given.contains(&work)) {
-            abort(&mut self.polled, work);
-        }
+        let Some(task) = self.owners.get(&work) else { return };
+        abort(self.runs.get_mut(task).map_or(&mut self.polled, |mailbox| &mut mailbox.outputs), work);
     }
 }

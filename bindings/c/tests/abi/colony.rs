@@ -71,6 +71,18 @@ fn a_call_that_is_never_answered_is_aborted_and_tried_again() {
 }
 
 #[test]
+fn a_request_is_given_whole_on_demand() {
+    let colony = colony(600_000);
+    let (code, outcome) = run(&colony, "Hi", json!({"species": "solo", "temperature": 0.5}), |output| {
+        let whole = take(|out| unsafe { holobiont_request_json(output.request, out) });
+        reply(&colony, output, &string(whole.0))
+    });
+    ok(code);
+    let request: serde_json::Value = serde_json::from_str(&text(outcome.answer)).unwrap();
+    assert_eq!((&request["temperature"], &request["messages"][0]["content"]), (&json!(0.5), &json!("Hi")));
+}
+
+#[test]
 fn checks_tools_and_streams_reach_the_callback() {
     let (colony, mut pieces) = (colony(600_000), String::new());
     let options = json!({"species": "solo", "check": true, "tools": [{"name": "add"}]});
