@@ -30,8 +30,8 @@ Contender = Runner | Command
 INTERFACES = ["rust", "c", "python", "node", "wasm", "command"]
 # How many rounds, and how many seconds each. Where there is a peer, the ratio is worth a closer look.
 USUAL, CLOSE = (5, 0.015), (7, 0.15)
-# V8 compiles a hot loop several times over.
-JIT_ROUNDS = 4
+# V8 compiles a hot loop several times over: so many rounds must bring no gain, at the first size and later.
+JIT_ROUNDS = (20, 4)
 # The command's tasks must outweigh the noise in its start-up.
 TASKS_IN_A_RUN = 50
 
@@ -46,12 +46,12 @@ def seconds_each(contender: Contender, workload: Workload, count: int) -> float:
     return max(end - start, 1e-6) / count
 
 
-def warm_up(contender: Contender, workload: Workload, seconds: float) -> int:
+def warm_up(contender: Contender, workload: Workload, seconds: float, jit_rounds: int) -> int:
     """Returns how many operations take about so many seconds, once they have stopped getting quicker."""
     if isinstance(contender, Command):
         return 1 if workload.is_whole else TASKS_IN_A_RUN
     count, best, steady = workload.batch, math.inf, 0.0
-    while steady < seconds * (JIT_ROUNDS if contender.column in ("Node", "WASM") else 1):
+    while steady < seconds * (jit_rounds if contender.column in ("Node", "WASM") else 1):
         each = seconds_each(contender, workload, count)
         has_gained = each < 0.9 * best and each * workload.batch < seconds
         best, steady = min(best, each), 0 if has_gained else steady + each * count
@@ -83,7 +83,8 @@ def race(workload: Workload, entrants: list[Contender], folder: Path) -> table.T
         workloads.write(job, folder / "job")
         with ThreadPoolExecutor(os.cpu_count()) as threads:
             offers = threads.map(partial(prepare, workload=workload, job=job, path=folder / "job"), entrants)
-        counts = [(each, warm_up(each, workload, seconds)) for each in compress(entrants, offers)]
+        jit_rounds = JIT_ROUNDS[size != workload.sizes[0]]
+        counts = [(each, warm_up(each, workload, seconds, jit_rounds)) for each in compress(entrants, offers)]
         for contender, _ in counts:
             times.setdefault(contender.name, []).append([])
         for turn in range(rounds):
