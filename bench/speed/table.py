@@ -15,6 +15,8 @@ FLAT_SLACK, LINEAR_SLACK = 3, 2
 
 def figure(value: float) -> str:
     """To two or three significant digits."""
+    if value < 0.005:
+        return "<0.01"
     rounded = float(f"{value:.{3 if value >= 100 else 2}g}")
     return f"{rounded:,.0f}" if rounded >= 10 else f"{rounded:.{1 if rounded >= 1 else 2}f}"
 
