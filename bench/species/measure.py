@@ -181,7 +181,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--half", choices=["report", "tune"], default="report")
-    parser.add_argument("--tasks", type=int, default=20, help="how many, from the top of the half")
+    parser.add_argument("--tasks", type=int, default=28, help="how many, from the top of the half")
     parser.add_argument(
         "--config", type=Path, default=HERE / "models.toml", help="models named `large` and `small`"
     )
