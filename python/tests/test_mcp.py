@@ -8,10 +8,9 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import mcp
 import pytest
 from support import ROOT
-
-mcp = pytest.importorskip("mcp")
 
 BINARY = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "debug/holobiont"
 SHOP = ROOT / "examples/shop"
