@@ -4,6 +4,7 @@
 //! optional field may be absent or null.
 
 mod anthropic;
+mod asides;
 mod body;
 mod openai;
 mod stream;

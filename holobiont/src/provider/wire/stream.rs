@@ -6,8 +6,8 @@ use holobiont_core::{Failure, Reply};
 use serde_json::Value;
 use sse_core::{MessageEvent, SseDecoder, SseEvent};
 
+use super::asides::Screen;
 use super::{Draft, conclude, draft, interrupted, late_error, reported_error, too_long};
-use crate::provider::key::HIDDEN;
 use crate::provider::{Asides, Protocol};
 
 /// Bytes in a whole stream. Each token comes in some 250 bytes of framing, so this is half a million tokens.
@@ -29,8 +29,7 @@ pub struct StreamParser {
     end: Option<Result<(), Failure>>,
     protocol: Protocol,
     text_bytes: usize,
-    /// With the key to hide in them.
-    asides: Option<(Asides, Option<String>)>,
+    asides: Option<(Asides, Screen)>,
     aside_bytes: usize,
 }
 
@@ -53,7 +52,7 @@ impl StreamParser {
     }
 
     pub(in crate::provider) fn send_asides(&mut self, asides: Asides, key: Option<&str>) {
-        self.asides = Some((asides, key.map(str::to_owned)));
+        self.asides = Some((asides, Screen::new(key)));
     }
 
     /// Reads the next bytes, and gives the answer's new text to `on_text`. Breaks once the stream has
@@ -112,8 +111,8 @@ impl StreamParser {
             let json: Value = serde_json::from_str(data)
                 .map_err(|_| interrupted("an event of the stream is not valid JSON"))?;
             reported_error(&json)?;
-            if let Some((asides, key)) = &self.asides
-                && let Some(mut aside) = self.draft.aside(&json)
+            if let Some((asides, screen)) = &mut self.asides
+                && let Some(aside) = self.draft.aside(&json)
             {
                 let text = aside.to_string();
                 self.aside_bytes += text.len();
@@ -121,15 +120,26 @@ impl StreamParser {
                 if self.aside_bytes > ASIDE_BYTES {
                     return Err(too_long("stream", ASIDE_BYTES));
                 }
-                if let Some(key) = key.as_deref().filter(|key| text.contains(key)) {
-                    aside = serde_json::from_str(&text.replace(key, HIDDEN)).unwrap_or_default();
-                }
-                asides(self.protocol, self.text_bytes, aside);
+                screen
+                    .feed(aside, &text)
+                    .into_iter()
+                    .for_each(|aside| asides(self.protocol, self.text_bytes, aside));
             }
+            let mut release = |text_bytes| {
+                if let Some((asides, screen)) = &mut self.asides {
+                    screen.release().into_iter().for_each(|aside| asides(self.protocol, text_bytes, aside));
+                }
+            };
             self.draft.read_event(&json, &mut |text| {
+                if !text.is_empty() {
+                    release(self.text_bytes);
+                }
                 self.text_bytes += text.len();
                 on_text(text);
             })?;
+            if self.draft.has_stopped() {
+                release(self.text_bytes);
+            }
             if json["type"] == "message_stop" {
                 self.end = Some(Ok(()));
             }
