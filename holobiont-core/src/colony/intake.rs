@@ -71,7 +71,7 @@ impl Colony {
 
     /// The default caps are there to stop runaways, so they always leave room for two calls on any model.
     fn default_caps(&self, task: &Task) -> TaskBudget {
-        let calls = (0..self.config.models.len()).map(|model| self.most_for_one_call(task, model));
+        let calls = (0..self.config.models.len()).map(self.most_for_one_call(task));
         let (tokens, cost) =
             calls.fold((0, 0.0), |(tokens, cost), call| (call.tokens.max(tokens), call.dollars().max(cost)));
         let usual = TaskBudget::DEFAULT;

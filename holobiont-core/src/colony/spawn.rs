@@ -270,11 +270,14 @@ impl Colony {
         usable
     }
 
-    pub(super) fn most_for_one_call(&self, task: &Task, model: usize) -> Amount {
+    /// For each model, by its place. The task is measured once, since a conversation can be long.
+    pub(super) fn most_for_one_call(&self, task: &Task) -> impl Fn(usize) -> Amount + use<'_> {
         let input = most_input_tokens(task.bytes(), task.messages.len() + 1, false)
             + task.extras.as_ref().map_or(0, |extras| extras.most_tokens(&task.messages));
-        self.roster.tariffs[model]
-            .most(input, task.max_tokens.unwrap_or(self.config.models[model].max_tokens))
+        let max_tokens = task.max_tokens;
+        move |model| {
+            self.roster.tariffs[model].most(input, max_tokens.unwrap_or(self.config.models[model].max_tokens))
+        }
     }
 
     /// A swarm that the caps would stop halfway spends the most for the least.
@@ -286,7 +289,8 @@ impl Colony {
             brief.caps.allow(amount) && caps.allow(spent + amount) && own_caps.allow(own_spent + amount)
         };
         // A species uses well under what it reserves, so beyond the first call only the count is held against it.
-        let too_dear = self.models_where(|model, _| !fits(self.most_for_one_call(task, model)));
+        let most_on = self.most_for_one_call(task);
+        let too_dear = self.models_where(|model, _| !fits(most_on(model)));
         let is_affordable = |swarm: &Swarm| {
             swarm.models & too_dear == 0 && fits(Amount { calls: swarm.calls, ..Amount::default() })
         };

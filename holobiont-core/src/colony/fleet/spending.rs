@@ -79,8 +79,7 @@ impl Colony {
         let accounts = core::iter::once(None).chain(listed.map(Some));
         let purses = accounts.flat_map(|account| [now, now + AHEAD_MS].map(|at| self.purse(account, at)));
         let purses: Vec<_> = purses.flatten().collect();
-        let calls =
-            (0..self.config.models.len()).map(|model| self.most_for_one_call(&Task::default(), model));
+        let calls = (0..self.config.models.len()).map(self.most_for_one_call(&Task::default()));
         let call = calls.fold(Amount::default(), Amount::most);
 
         let Self { member: Some(member), shared, .. } = self else { return Vec::new() };
