@@ -56,6 +56,15 @@ pub(super) fn invalid(message: impl Into<String>) -> Error {
     Error::new(Code::InvalidConfig, message)
 }
 
+/// How much of `text` comes before an ending that could be the start of `key`.
+pub(super) fn safe_length(text: &str, key: &str) -> usize {
+    // A key is ASCII, so it can only begin at the boundary of a character.
+    let bytes = text.as_bytes();
+    (bytes.len().saturating_sub(key.len())..bytes.len())
+        .find(|&start| key.as_bytes().starts_with(&bytes[start..]))
+        .unwrap_or(bytes.len())
+}
+
 /// Hides a key in a stream of text, wherever its pieces are cut.
 pub(super) struct Veil<'a> {
     key: Option<&'a str>,
@@ -75,11 +84,7 @@ impl<'a> Veil<'a> {
         if self.held.contains(key) {
             self.held = self.held.replace(key, HIDDEN);
         }
-        // A key is ASCII, so it can only begin at the boundary of a character.
-        let bytes = self.held.as_bytes();
-        let safe = (bytes.len().saturating_sub(key.len())..bytes.len())
-            .find(|&start| key.as_bytes().starts_with(&bytes[start..]))
-            .unwrap_or(bytes.len());
+        let safe = safe_length(&self.held, key);
         pass(&self.held[..safe]);
         self.held.drain(..safe);
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::provider::key::{HIDDEN, Veil};
+use crate::provider::key::{HIDDEN, safe_length};
 
 pub(super) struct Screen {
     key: Option<String>,
@@ -28,10 +28,9 @@ impl Screen {
         self.held.push(aside);
         if self.tail.contains(key) {
             self.held.clear();
+            self.tail = self.tail.replace(key, HIDDEN);
         }
-        let mut veil = Veil::new(Some(key));
-        veil.feed(&self.tail, |_| {});
-        self.tail = veil.rest();
+        self.tail.drain(..safe_length(&self.tail, key));
         if self.tail.is_empty() { self.release() } else { Vec::new() }
     }
 
