@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use holobiont_core::{Extras, Json, Message, Text};
+use holobiont_core::{Extras, Json, Message, Speaker, Text};
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -92,6 +92,13 @@ impl<'a> Cargo<'a> {
         let name = name.into();
         self.foreign(&name, value);
         self.hint(name, value);
+    }
+
+    /// Each protocol has its own meaning for a conversation that the assistant ends.
+    pub fn last_turn(&mut self, messages: &[Message]) {
+        if messages.last().is_some_and(|last| last.role == Speaker::Assistant) {
+            self.foreign("messages that end with the assistant's turn", RawValue::NULL);
+        }
     }
 
     /// Has `message` sent as `own` in the client's protocol and, if given, as `other` in the other.

@@ -40,9 +40,7 @@ pub(in crate::serve::chat) fn read(
         read_turn(turn, task, &mut cargo)
             .map_err(|refusal| refusal.within(format_args!("messages[{at}]")))?;
     }
-    if task.messages.last().is_some_and(|last| last.role == Speaker::Assistant) {
-        cargo.foreign("messages that end with the assistant's turn", RawValue::NULL);
-    }
+    cargo.last_turn(&task.messages);
     if let Some(tools) = request.raw("tools") {
         read_tools(tools, task, &mut cargo)?;
     }
