@@ -1,6 +1,6 @@
 """Serves two models, restarts, adds a replica, and asks why a request went where it did.
 
-It needs `holobiont` and `valkey-server` on the PATH, and `pip install openai`. See docs/operations.md.
+It needs `holobiont` and `valkey-server` on the PATH, and `pip install openai`. See docs/serve.md.
 """
 
 import os

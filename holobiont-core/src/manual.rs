@@ -12,9 +12,6 @@ mod architecture {}
 #[doc = include_str!("../../docs/reliability.md")]
 mod reliability {}
 
-#[doc = include_str!("../../docs/species.md")]
-mod species {}
-
 #[doc = include_str!("../../docs/tasks.md")]
 mod tasks {}
 

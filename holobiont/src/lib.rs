@@ -27,8 +27,6 @@ pub use provider::Provider;
 /// The manual's examples run as doctests.
 #[cfg(doctest)]
 mod manual {
-    #[doc = include_str!("../../docs/providers.md")]
-    mod providers {}
     #[doc = include_str!("../../docs/rust.md")]
     mod rust {}
 }

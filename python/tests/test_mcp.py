@@ -79,7 +79,7 @@ def test_every_tool_and_argument_is_described_and_in_the_manual(model, mode):
         for tool in tools:
             assert len(tool.description) > 60
             assert all(field["description"] for field in tool.input_schema.get("properties", {}).values())
-            assert f"`{tool.name}`" in (ROOT / "docs/mcp.md").read_text(encoding="utf-8")
+            assert f"`{tool.name}`" in (ROOT / "docs/serve.md").read_text(encoding="utf-8")
 
     session(model, script, mode=mode)
 

@@ -161,7 +161,8 @@ def test_a_stream_that_breaks_raises(provider, scripted):
             list(create(model="holobiont", messages=FRANCE, max_tokens=9, stream=True))
 
 
-def test_the_manuals_example_runs(provider, scripted):
+def test_the_manuals_example_runs(provider, scripted, monkeypatch):
+    monkeypatch.setenv("HOLOBIONT_API_KEY", "unused")
     provider.script.append((200, {"choices": [{"message": {"content": "Lima"}, "finish_reason": "stop"}]}))
     example = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs/serve.md").read_text(encoding="utf-8"), re.DOTALL

@@ -36,7 +36,3 @@ pub use chat::{Message, Reply, Request, Role, Stop};
 pub use error::Error;
 pub use hub::Hub;
 pub use model::LocalModel;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/local-models.md")]
-struct Manual;

@@ -4,7 +4,7 @@ use super::*;
 
 const FAQ: &str = "id,question,answer,tests\nhours,When are you open?,From 9 to 18.,are you open today\n";
 const PAGES: [&str; 2] =
-    [include_str!("../../../../docs/card-files.md"), include_str!("../../../../docs/growth.md")];
+    [include_str!("../../../../docs/card-files.md"), include_str!("../../../../docs/memory.md")];
 const OWN: &str = "--config c.toml --state s.db";
 
 fn shop(script: impl Fn(&Call) -> Script + Send + Sync + 'static, head: &str) -> Desk {

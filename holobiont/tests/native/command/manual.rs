@@ -48,11 +48,14 @@ fn the_pages_on_evaluating_run_and_have_every_option() {
     let desk = Desk::new(pupil);
     desk.write("tasks.csv", "text,expected\ntask-1,1001\ntask-2,1002\n");
     desk.write("holobiont.toml", desk.read("c.toml"));
-    for (command, page) in [("compare", EVALUATING), ("paper", PAPER)] {
-        for line in blocks(page).filter(|(language, _)| *language == "sh").flat_map(|(_, text)| text.lines())
-        {
+    for (language, text) in [EVALUATING, PAPER].into_iter().flat_map(blocks) {
+        for line in text.lines().filter(|_| language == "sh") {
             desk.run(line.strip_prefix("holobiont").unwrap()).ok();
         }
+    }
+    for (command, page) in
+        [("compare", EVALUATING), ("record", EVALUATING), ("replay", EVALUATING), ("paper", PAPER)]
+    {
         let help =
             desk.run(&format!("eval {command} --help")).ok().says(&format!("  holobiont eval {command}")).out;
         let own =

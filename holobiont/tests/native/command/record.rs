@@ -151,17 +151,3 @@ fn allow_binds_and_judges_are_not_a_swarms_cost() {
     let end: Value = serde_json::from_str(said.out.lines().last().unwrap()).unwrap();
     assert_eq!((&end["event"], &end["swarms"][1]["unscored"]), (&json!("end"), &json!(1)));
 }
-
-#[test]
-fn the_manuals_commands_run_and_it_has_every_option() {
-    const PAGE: &str = include_str!("../../../../docs/record.md");
-    let desk = Desk::new(pupil).with_tasks(4);
-    desk.write("holobiont.toml", desk.read("c.toml"));
-    let commands: Vec<_> = PAGE.lines().filter_map(|line| line.strip_prefix("holobiont ")).collect();
-    assert!(commands.len() >= 3);
-    commands.iter().for_each(|command| drop(desk.run(command).ok()));
-    let help = desk.run("eval record --help").ok().says("Examples").out;
-    for option in help.split([' ', '\n']).filter(|word| word.starts_with("--") && *word != "--help") {
-        assert!(PAGE.contains(option), "record.md lacks {option}");
-    }
-}
