@@ -1,30 +1,53 @@
 //! Holobiont's core: every decision, and no I/O.
 //!
-//! A [`Colony`] takes a [`Task`] through these stages, each a module that does not know its neighbours:
+//! ```
+//! use holobiont_core::{Colony, Config, Model, Request};
+//!
+//! let mut colony = Colony::new(Config::new([Model::new("m")]), 1)?;
+//! let result = colony.run("Why is the sky blue?", |_: &Request| Ok("Scattering.".into()))?;
+//! assert_eq!(result.answer.as_deref(), Some("Scattering."));
+//! # Ok::<(), holobiont_core::Error>(())
+//! ```
+//!
+//! # Where to start
+//!
+//! | to | use |
+//! |---|---|
+//! | run tasks, and wait for each | [`Colony::run`], with a [`Config`], a [`Task`] and its [`Outcome`] |
+//! | write a host that runs many at once | [`Colony::submit`], [`Colony::poll`] for each [`Output`], [`Colony::handle`] for each [`Input`], and [`Colony::deadline`] |
+//! | answer a call | [`Request`], and then [`Reply`] or [`Failure`] |
+//! | define a strategy | [`Species`] |
+//! | see what happened | [`Colony::status`], [`Colony::report`], [`trace`] |
+//! | keep state | [`Colony::save`]; between processes, [`Colony::take_journal`] and [`Colony::merge`]; between machines, [`fleet`] |
+//! | use one part alone | [`competition::Router`], [`intuition::Intuition`], [`knowledge::Knowledge`], [`knowledge::Memory`] |
+//! | measure routing on recorded outcomes | [`eval`] |
+//!
+//! Every failure is an [`Error`] with a stable [`Code`], and [`limits`] lists the sizes that are refused.
+//!
+//! # A task's way
+//!
+//! Only the colony knows the order of the stages. Each is a module, which is public if it also stands alone.
 //!
 //! | stage | module | does |
 //! |---|---|---|
 //! | knowledge | [`knowledge`] | answers from a card, or adds cards, memories and a persona to the task |
 //! | intuition | [`intuition`] | names the type of an untyped task |
-//! | competition | [`competition`], on [`pheromone`] | picks a swarm, and learns; its router also stands alone |
+//! | competition | [`competition`], on [`pheromone`] | picks a swarm, and learns |
 //! | species | `species` | makes the calls, within `budget` and behind `firewall` |
 //! | verdict | `verdict` | scores the answer |
 //! | experience | `experience` | keeps traits, fossils and mutants, under the `queen` |
 //!
-//! Cards, memory and intuition also stand alone.
+//! # Features
 //!
-//! [`eval`] measures routing on recorded outcomes.
-//!
-//! Without the `alloc` feature the crate needs no allocator, and has [`pheromone`] and
-//! [`competition::FixedRouter`].
+//! `knowledge`, `intuition` and `eval` each add the module of their name, and `schema` derives JSON Schemas.
+//! Without `alloc` the crate needs no allocator, and has [`pheromone`] and [`competition::FixedRouter`].
 
-#![no_std]
+#![cfg_attr(not(test), no_std)]
 #![forbid(unsafe_code)]
+#![warn(unnameable_types)]
 
 #[cfg(feature = "alloc")]
 extern crate alloc;
-#[cfg(test)]
-extern crate std;
 
 pub mod competition;
 #[cfg(doctest)]
@@ -102,13 +125,8 @@ pub use {
     task::{CallRecord, Outcome, Scorer, Task, TypedBy},
 };
 
-#[cfg(feature = "intuition")]
-pub use intuition::Intuition;
 #[cfg(feature = "knowledge")]
-pub use {
-    config::{Consulting, Recalling},
-    knowledge::{Knowledge, Memory},
-};
+pub use config::{Consulting, Recalling};
 
 /// Immutable text that is cheap to clone: names, prompts and replies are shared, never copied.
 #[cfg(feature = "alloc")]

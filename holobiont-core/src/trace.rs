@@ -114,7 +114,7 @@ pub struct Event {
 
 /// Where events wait for the host. No payload is built for a kind that is not wanted.
 #[derive(Clone, Debug, Default)]
-pub struct Trace {
+pub(crate) struct Trace {
     wanted: Kinds,
     next_seq: u64,
     pub(crate) now: u64,

@@ -7,8 +7,8 @@ use anyhow::Result;
 use clap::{Parser, ValueEnum};
 use cpu_time::ThreadTime;
 use holobiont_bench::{embeddings, read_jsonl};
-use holobiont_core::intuition::{Answer, Forget, Query, Verdict};
-use holobiont_core::{Intuition, Rng, Text};
+use holobiont_core::intuition::{Answer, Forget, Intuition, Query, Verdict};
+use holobiont_core::{Rng, Text};
 use serde::Deserialize;
 
 #[derive(Parser)]

@@ -45,7 +45,7 @@ impl Query<'_> {
 /// All that must be kept of a decision to learn from it later, in any process. It holds no text.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Ticket {
+pub(crate) struct Ticket {
     /// The kind of task.
     #[serde(rename = "type")]
     pub task_type: Text,
@@ -77,7 +77,7 @@ pub struct Ticket {
 
 /// A conversation, without its key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Thread {
+pub(crate) struct Thread {
     /// A hash of the key.
     pub key: u64,
     /// How often it has had to change model.
@@ -87,7 +87,7 @@ pub struct Thread {
 /// A decision's part in the comparison with a baseline.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Part {
+pub(crate) enum Part {
     /// Its answer was served.
     Served {
         /// The baseline's arm at the time.
@@ -106,7 +106,7 @@ pub enum Part {
 
 /// The router's answer to a [`Query`].
 #[derive(Clone, Debug, PartialEq)]
-pub struct Decision {
+pub(crate) struct Decision {
     /// The arm's position among the router's arms.
     pub arm: usize,
     /// What to hand back in a [`Lesson`].
@@ -183,7 +183,7 @@ pub struct Why {
 /// What a decision led to. Cost may come in one lesson and quality in a later one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Lesson {
+pub(crate) struct Lesson {
     /// The decision.
     pub ticket: Ticket,
     /// In `0..=1`.
@@ -206,7 +206,7 @@ pub struct Lesson {
 /// What a shadow run is compared with.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Versus {
+pub(crate) enum Versus {
     /// The answer that was served got this quality.
     Scored(f64),
     /// Nothing could score the task, so the lesson's quality is agreement with the answer that was served.

@@ -42,19 +42,14 @@ impl Goal {
         Self { within: Some(share), ..Self::default() }
     }
 
-    /// Whether it names an amount of money, which means nothing unless costs are in that unit.
-    pub fn needs_prices(&self) -> bool {
-        self.mean_cost.is_some() || self.cost_scale.is_some()
-    }
-
     /// The share of quality that may be given up, if that is the kind of goal.
-    pub fn tolerance(&self) -> Option<f64> {
+    pub(crate) fn tolerance(&self) -> Option<f64> {
         let unstated = self.cost_weight.or(self.mean_cost).or(self.mean_latency_ms).is_none();
         self.within.or(unstated.then_some(Self::DEFAULT_WITHIN))
     }
 
     /// What is wrong with the goal, if anything.
-    pub fn fault(&self) -> Option<&'static str> {
+    pub(crate) fn fault(&self) -> Option<&'static str> {
         let bad =
             |value: Option<f64>, good: fn(f64) -> bool| value.is_some_and(|v| !(v.is_finite() && good(v)));
         let faults = [
@@ -74,7 +69,7 @@ impl Goal {
 
     /// Refuses a goal that has a [`fault`](Self::fault).
     #[cfg(feature = "alloc")]
-    pub fn validate(&self) -> crate::Result<()> {
+    pub(crate) fn validate(&self) -> crate::Result<()> {
         self.fault().map_or(Ok(()), |fault| Err(crate::Error::new(crate::Code::InvalidConfig, fault)))
     }
 }

@@ -24,21 +24,32 @@ mod report;
 mod router;
 #[cfg(feature = "alloc")]
 mod routing;
+#[cfg(feature = "alloc")]
 mod sketch;
+#[cfg(all(test, feature = "alloc"))]
+mod tests;
 #[cfg(feature = "alloc")]
 mod why;
 
-pub use adaptive::{Estimate, FixedRouter, Mechanisms, Pick, Refusal};
+pub use adaptive::{FixedRouter, Mechanisms, Pick, Refusal};
 pub use goal::Goal;
-pub use sketch::Sketch;
 
 #[cfg(feature = "alloc")]
 pub use {
     arm::{Arm, Shape},
-    decision::{Candidate, Decision, Lesson, Part, Query, Reason, Thread, Ticket, Versus, Why},
+    decision::{Candidate, Query, Reason, Why},
     plan::{Plan, Rung},
-    policy::{Learned, Trails},
+    policy::Trails,
     report::{Comparison, Interval, Report, TypeReport},
     router::{Choice, Recorded, Router, Shadow},
     routing::{PolicyName, Routing},
+};
+
+// The colony keeps its own tickets, and so goes beneath `choose` and `feedback`.
+#[cfg(feature = "alloc")]
+pub(crate) use {
+    adaptive::Estimate,
+    decision::{Decision, Lesson, Part, Thread, Ticket, Versus},
+    policy::Learned,
+    sketch::Sketch,
 };

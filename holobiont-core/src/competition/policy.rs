@@ -45,7 +45,7 @@ pub(crate) struct Contest<'a> {
 
 /// What a lesson brought about.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Learned {
+pub(crate) struct Learned {
     /// The change test found that an arm no longer behaves as it did.
     pub drift: bool,
 }

@@ -107,18 +107,18 @@ impl Routing {
     }
 
     /// The goal that the settings state.
-    pub fn goal(&self) -> Goal {
+    pub(crate) fn goal(&self) -> Goal {
         let Self { cost_weight, cost_scale, within, mean_cost, mean_latency_ms, .. } = *self;
         Goal { cost_weight, cost_scale, within, mean_cost, mean_latency_ms }
     }
 
     /// The name of a setting that is an amount of money, if one is set.
-    pub fn money_goal(&self) -> Option<&'static str> {
+    pub(crate) fn money_goal(&self) -> Option<&'static str> {
         self.mean_cost.map(|_| "mean_cost").or(self.cost_scale.map(|_| "cost_scale"))
     }
 
     /// Refuses a setting that is out of range, and names it.
-    pub fn validate(&self) -> Result<()> {
+    pub(crate) fn validate(&self) -> Result<()> {
         self.goal().validate()?;
         let Self { tolerance, .. } = *self;
         ensure!(

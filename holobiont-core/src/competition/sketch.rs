@@ -17,7 +17,7 @@ const GOLDEN: u32 = 0x9e37_79b1;
 /// It is a count sketch: each word, or each number of an embedding, adds to one of 64 sums with a
 /// pseudo-random sign, which roughly keeps the angle between two tasks.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Sketch([i8; WIDTH]);
+pub(crate) struct Sketch([i8; WIDTH]);
 
 impl Default for Sketch {
     fn default() -> Self {

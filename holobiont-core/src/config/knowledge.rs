@@ -73,7 +73,7 @@ impl Default for Recalling {
 
 impl Recalling {
     /// Those of the settings that a memory has.
-    pub fn memory(&self) -> MemorySettings {
+    pub(crate) fn memory(&self) -> MemorySettings {
         MemorySettings { half_life_ms: self.half_life_ms, context_records: self.context_records }
     }
 

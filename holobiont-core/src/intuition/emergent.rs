@@ -36,7 +36,7 @@ const LENGTH: f32 = 16384.0;
 /// journal where the text may not.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Shape(#[serde(with = "packed")] Vec<i8>);
+pub(crate) struct Shape(#[serde(with = "packed")] Vec<i8>);
 
 impl Shape {
     /// The shape of the query's text, or of its embedding if it has no text.
@@ -210,13 +210,13 @@ impl Intuition {
     }
 
     /// The half of [`group`](Self::group) that changes nothing.
-    pub fn type_of(&self, shape: &Shape) -> Option<Text> {
+    pub(crate) fn type_of(&self, shape: &Shape) -> Option<Text> {
         let at = Types::closest(self.types.those(true), &shape.direction()?, CLOSE)?;
         self.types.clusters[at].name.clone()
     }
 
     /// The half of [`group`](Self::group) that learns.
-    pub fn observe(&mut self, shape: &Shape) {
+    pub(crate) fn observe(&mut self, shape: &Shape) {
         if let Some(direction) = shape.direction().filter(|_| self.settings.max_types > 0) {
             self.types.observe(direction, self.settings.max_types);
             self.fit_memory();

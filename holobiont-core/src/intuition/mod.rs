@@ -28,7 +28,7 @@ mod upkeep;
 
 use serde::{Deserialize, Serialize};
 
-pub use emergent::Shape;
+pub(crate) use emergent::Shape;
 pub use recall::{Signals, Similar};
 pub use settings::Settings;
 pub use settle::Settler;
@@ -77,7 +77,7 @@ pub struct Guess {
 /// A classifier that learns one text at a time and knows when to ask.
 ///
 /// ```
-/// # use holobiont_core::Intuition;
+/// # use holobiont_core::intuition::Intuition;
 /// let mut net = Intuition::default();
 /// net.teach("card was declined", "payments")?;
 /// net.teach("where is my parcel", "delivery")?;

@@ -36,7 +36,7 @@ impl Default for Settings {
 
 impl Settings {
     /// Names the first setting that is out of range.
-    pub fn validate(&self) -> Result<()> {
+    pub(crate) fn validate(&self) -> Result<()> {
         let Self { precision, audit, memory_mb, max_types, .. } = self;
         ensure!(
             (0.5..=1.0).contains(precision),

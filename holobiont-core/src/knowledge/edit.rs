@@ -22,6 +22,7 @@ pub enum DeckEdit {
     Feedback(Question, Verdict),
     Observe(Subject, Text, f64),
     Calibrate,
+    /// What [`route`](Knowledge::route) does with a question that no card covers.
     NoteBlindSpot(Question),
     DismissBlindSpot(Text),
     ForgetUser(Text),

@@ -26,5 +26,5 @@ pub use bus::{Bus, Winner, reward};
 pub(crate) use equations::within;
 pub use equations::{Exponents, Fault, MAX_TAU, activation, downward, probabilities, update, upward};
 pub use matrix::Matrix;
-pub use scales::{Cell, Scales, bias};
+pub use scales::{Cell, Scales};
 pub use storage::{Fixed, Storage};

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Fault, Matrix, Storage, downward, upward};
+use super::{Fault, Matrix, Storage, upward};
 
 /// A row and a column of a [`Matrix`].
 pub type Cell = (usize, usize);
@@ -39,19 +39,4 @@ impl<S: Storage> Scales<S> {
         }
         Ok(mean)
     }
-}
-
-/// Equation 4 on a list of children: biases each `eta` by the trail of that child's parent.
-///
-/// `trails` is a row of the scale above, and `parents` holds each child's column in it. A bias that
-/// all children share cancels out of equation 2, so it matters where their parents differ.
-pub fn bias(eta: &mut [f64], trails: &[f64], parents: &[usize]) -> Result<(), Fault> {
-    if eta.len() != parents.len() || parents.iter().any(|&parent| parent >= trails.len()) {
-        return Err(Fault::Shape);
-    }
-    let sum = trails.iter().sum();
-    for (eta, &parent) in eta.iter_mut().zip(parents) {
-        *eta = downward(*eta, trails[parent], sum);
-    }
-    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Cards and memory in the colony.
 
 use holobiont_core::knowledge::{
-    Action, Card, DeckEdit, Grounding, Layer, MemoryEdit, Note, State, Subject, Support, Verdict,
+    Action, Card, DeckEdit, Grounding, Knowledge, Layer, MemoryEdit, Note, State, Subject, Support, Verdict,
 };
 use holobiont_core::*;
 use serde_json::{Value, json};

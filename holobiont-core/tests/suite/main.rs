@@ -7,4 +7,3 @@ mod intuition;
 #[cfg(feature = "knowledge")]
 mod knowledge;
 mod pheromone;
-mod routing;

@@ -2,7 +2,7 @@
 
 use holobiont_core::Rng;
 use holobiont_core::pheromone::{
-    Bus, Exponents, Fault, Fixed, MAX_TAU, Matrix, Scales, activation, bias, downward, probabilities, reward,
+    Bus, Exponents, Fault, Fixed, MAX_TAU, Matrix, Scales, activation, downward, probabilities, reward,
     update, upward,
 };
 
@@ -153,10 +153,10 @@ fn equation_3_carries_the_agents_deposits_to_the_next_choice_of_species() {
 
 #[test]
 fn equation_4_changes_a_choice_among_swarms_of_different_species() {
-    let (scales, mut eta) = (scales(), [1.0, 1.0]);
-    let swarms = scales.app.row(0).unwrap();
-    assert_eq!(winner(swarms, &eta), 0);
-    bias(&mut eta, scales.meta.row(0).unwrap(), &[1, 0]).unwrap();
+    let scales = scales();
+    let (species, swarms) = (scales.meta.row(0).unwrap(), scales.app.row(0).unwrap());
+    assert_eq!(winner(swarms, &[1.0, 1.0]), 0);
+    let eta = [1, 0].map(|parent| downward(1.0, species[parent], species.iter().sum()));
     assert_close(&eta, &[1.25, 1.75]);
     assert_eq!(winner(swarms, &eta), 1);
 }

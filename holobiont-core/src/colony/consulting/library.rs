@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, ensure, unknown};
 use crate::knowledge::{
-    Card, Character, DeckEdit, DeckSettings, Edited, MemoryEdit, MemorySettings, Persona, Question, Reliance,
-    Subject, print,
+    Card, Character, DeckEdit, DeckSettings, Edited, Knowledge, Memory, MemoryEdit, MemorySettings, Persona,
+    Question, Reliance, Subject, print,
 };
-use crate::{Config, Id, Knowledge, Memory, Text, limits};
+use crate::{Config, Id, Text, limits};
 
 /// A colony that has never had a card, a record or a persona holds nothing here.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -25,8 +25,10 @@ pub(super) use self::library::{Entry, Library};
 use super::Colony;
 use super::shared::Record;
 use crate::error::unknown;
-use crate::knowledge::{Cue, DeckEdit, Edited, MemoryEdit, Persona, Question, Recalled, Route, State};
-use crate::{Config, Knowledge, Memory, Result, Task, Text};
+use crate::knowledge::{
+    Cue, DeckEdit, Edited, Knowledge, Memory, MemoryEdit, Persona, Question, Recalled, Route, State,
+};
+use crate::{Config, Result, Task, Text};
 
 /// What the config said of cards and personas, until it is in a store.
 #[derive(Debug, Default)]

@@ -10,10 +10,10 @@ use serde_json::json;
 use super::Colony;
 use super::job::Job;
 use super::shared::Record;
-use crate::intuition::{Answer, Experience, Forget, Query, Settings, Shape, Thought, Verdict};
+use crate::intuition::{Answer, Experience, Forget, Intuition, Query, Settings, Shape, Thought, Verdict};
 use crate::step::{Fact, Length, Step, Terms};
 use crate::trace::Kind;
-use crate::{Config, Intuition, Recognition, Request, Result, Task, Text, TypedBy};
+use crate::{Config, Recognition, Request, Result, Task, Text, TypedBy};
 
 /// With no teacher to ask, an unsure guess is taken only if it is more likely right than wrong.
 const LEAST_CONFIDENCE: f64 = 0.5;

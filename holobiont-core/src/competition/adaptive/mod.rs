@@ -30,6 +30,6 @@ mod swarms;
 mod types;
 
 pub use fixed::{FixedRouter, Pick, Refusal};
+pub use settings::Mechanisms;
 #[cfg(feature = "alloc")]
-pub(crate) use policy::Adaptive;
-pub use settings::{Estimate, Mechanisms};
+pub(crate) use {policy::Adaptive, settings::Estimate};

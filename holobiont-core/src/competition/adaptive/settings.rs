@@ -39,8 +39,9 @@ impl Default for Mechanisms {
 }
 
 /// What is expected of one arm on one task.
+#[cfg(feature = "alloc")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Estimate {
+pub(crate) struct Estimate {
     /// The mean quality.
     pub quality: f64,
     /// The standard deviation of that mean, not of one outcome.

@@ -48,7 +48,7 @@ impl Plan {
 
     /// The rung whose answer to give when no more can be asked: the best checked, then the most
     /// trusted, counting all who gave it, then the latest.
-    pub fn best(&self, rungs: &[Rung]) -> Option<usize> {
+    pub(crate) fn best(&self, rungs: &[Rung]) -> Option<usize> {
         let trust = |rung: &Rung| {
             let position = self.models.iter().position(|model| *model == rung.model);
             position.and_then(|at| self.trust.get(at)).copied().unwrap_or(1.0)

@@ -60,7 +60,7 @@ pub(super) fn sketch(text: &str, embedding: Option<&[f32]>) -> Result<Sketch> {
 
 impl Router {
     /// Chooses an arm. Hand its ticket back in a [`Lesson`](crate::competition::Lesson).
-    pub fn decide(&mut self, query: &Query<'_>, trace: &mut Trace) -> Result<Decision> {
+    pub(crate) fn decide(&mut self, query: &Query<'_>, trace: &mut Trace) -> Result<Decision> {
         if self.baseline_at.is_none() {
             roster::find_baseline(&self.arms, &self.routing)?;
         }
@@ -313,7 +313,7 @@ impl Router {
     ///
     /// It could while the arm's quality on the type is uncertain enough for a rival to overtake it.
     /// One settled task in ten is judged too, which is what lets a change be noticed.
-    pub fn worth_judging(&mut self, decision: &Decision) -> bool {
+    pub(crate) fn worth_judging(&mut self, decision: &Decision) -> bool {
         let compared = decision.shadow.is_some() || matches!(decision.ticket.part, Some(Part::Shadow { .. }));
         if self.routing.policy == PolicyName::Paper || compared || !self.has_signal {
             return true;

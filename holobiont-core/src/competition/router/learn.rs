@@ -67,7 +67,7 @@ fn validate(lesson: &Lesson) -> Result<()> {
 impl Router {
     /// Learns from the outcome of a decision, which another process may have made. A lesson for an
     /// arm that is gone teaches nothing. A refused one changes nothing.
-    pub fn learn(&mut self, lesson: &Lesson, trace: &mut Trace) -> Result<Learned> {
+    pub(crate) fn learn(&mut self, lesson: &Lesson, trace: &mut Trace) -> Result<Learned> {
         validate(lesson)?;
         let ticket = &lesson.ticket;
         let Some(slot) = self.slot(&ticket.arm) else { return Ok(Learned::default()) };
@@ -153,7 +153,7 @@ impl Router {
     }
 
     /// The lessons that [`warm_start`](Self::warm_start) would learn, for a host that keeps a journal.
-    pub fn lessons(&self, outcomes: &[Recorded]) -> Result<Vec<Lesson>> {
+    pub(crate) fn lessons(&self, outcomes: &[Recorded]) -> Result<Vec<Lesson>> {
         let lesson = |outcome: &Recorded| {
             let Recorded { arm, quality, cost, .. } = outcome.clone();
             validate_outcome(Some(quality), cost, None)?;

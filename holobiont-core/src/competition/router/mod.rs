@@ -150,7 +150,7 @@ impl Router {
     }
 
     /// Whether any quality has been reported yet.
-    pub fn has_signal(&self) -> bool {
+    pub(crate) fn has_signal(&self) -> bool {
         self.has_signal
     }
 
@@ -161,7 +161,7 @@ impl Router {
     }
 
     /// Whether exploring is stopped.
-    pub fn frozen(&self) -> bool {
+    pub(crate) fn frozen(&self) -> bool {
         self.frozen
     }
 

@@ -78,7 +78,7 @@ impl Knowledge {
     }
 
     /// Logs a blind spot as [`route`](Self::route) does, for a host that found it with [`peek`](Self::peek).
-    pub fn note_blind_spot(&mut self, question: &Question) -> Result<()> {
+    pub(crate) fn note_blind_spot(&mut self, question: &Question) -> Result<()> {
         question.check(self.learned.width)?;
         if !question.is_long() {
             self.learned.blind_spots.note(

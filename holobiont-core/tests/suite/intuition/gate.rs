@@ -1,5 +1,5 @@
-use holobiont_core::intuition::{Answer, Settings, Verdict};
-use holobiont_core::{Intuition, Rng};
+use holobiont_core::Rng;
+use holobiont_core::intuition::{Answer, Intuition, Settings, Verdict};
 
 use super::{example, with};
 

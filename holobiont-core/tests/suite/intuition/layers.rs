@@ -1,5 +1,5 @@
-use holobiont_core::intuition::{Answer, Forget};
-use holobiont_core::{Code, Intuition, Rng};
+use holobiont_core::intuition::{Answer, Forget, Intuition};
+use holobiont_core::{Code, Rng};
 use serde_json::Value;
 
 use super::{LESSONS, guesses, label, taught};

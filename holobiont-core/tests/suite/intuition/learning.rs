@@ -1,5 +1,5 @@
-use holobiont_core::intuition::{Query, Settings};
-use holobiont_core::{Code, Intuition, Rng, limits};
+use holobiont_core::intuition::{Intuition, Query, Settings};
+use holobiont_core::{Code, Rng, limits};
 
 use super::{LESSONS, example, label, taught, with};
 

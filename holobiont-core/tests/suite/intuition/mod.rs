@@ -5,8 +5,8 @@ mod settling;
 mod teacher;
 mod types;
 
-use holobiont_core::intuition::{Guess, Settings};
-use holobiont_core::{Intuition, Rng};
+use holobiont_core::Rng;
+use holobiont_core::intuition::{Guess, Intuition, Settings};
 
 const LESSONS: [(&str, &str); 9] = [
     ("my card was declined", "payments"),

@@ -1,5 +1,5 @@
-use holobiont_core::intuition::{Contemplation, Settler};
-use holobiont_core::{Intuition, Rng};
+use holobiont_core::Rng;
+use holobiont_core::intuition::{Contemplation, Intuition, Settler};
 
 use super::{LESSONS, taught};
 

@@ -1,5 +1,5 @@
-use holobiont_core::intuition::{Answer, Experience, Query, Question, Settings, Verdict};
-use holobiont_core::{Intuition, Reply, Stop};
+use holobiont_core::intuition::{Answer, Experience, Intuition, Query, Question, Settings, Verdict};
+use holobiont_core::{Reply, Stop};
 
 use super::{LESSONS, label, taught, with};
 

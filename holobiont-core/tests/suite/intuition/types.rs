@@ -1,7 +1,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use holobiont_core::intuition::{Forget, Settings, Shape};
-use holobiont_core::{Intuition, Rng};
+use holobiont_core::Rng;
+use holobiont_core::intuition::{Forget, Intuition, Settings};
 
 use super::with;
 
@@ -28,10 +28,10 @@ fn each_kind_of_task_gets_one_type_and_no_text_is_kept() {
     assert_eq!((net.group("a lone remark"), net.group("")), (Ok(None), Ok(None)));
     assert!(!String::from_utf8_lossy(&net.save()).contains("alphabetically"));
 
-    let shape = Shape::of(&task(1, &mut rng)).unwrap();
-    assert_eq!(kinds[&Intuition::load(&net.save()).unwrap().type_of(&shape).unwrap()], 1);
+    let text = task(1, &mut rng);
+    assert_eq!(kinds[&Intuition::load(&net.save()).unwrap().group(&text).unwrap().unwrap()], 1);
     net.forget(Forget::Types).unwrap();
-    assert_eq!(net.type_of(&shape), None);
+    assert_eq!(net.group(&text), Ok(None));
 }
 
 #[test]
@@ -39,9 +39,9 @@ fn types_are_bounded_and_an_idle_one_makes_room() {
     let (mut net, mut rng) = (with(Settings { max_types: 2, ..Settings::default() }), Rng::new(7));
     let names: BTreeSet<_> = (0..30).filter_map(|at| net.group(&task(at % 3, &mut rng)).unwrap()).collect();
     assert_eq!(names.len(), 2);
-    let shape = Shape::of(&task(2, &mut rng)).unwrap();
-    assert_eq!(net.type_of(&shape), None);
-    (0..2010).for_each(|_| net.observe(&shape));
-    assert!(net.type_of(&shape).is_some_and(|name| !names.contains(&name)));
+    let text = task(2, &mut rng);
+    assert_eq!(net.group(&text), Ok(None));
+    let latest = (0..2010).fold(None, |_, _| net.group(&text).unwrap());
+    assert!(latest.is_some_and(|name| !names.contains(&name)));
     assert_eq!(net.status().types.len(), 2);
 }

@@ -115,7 +115,7 @@ fn the_network_is_taught_consulted_and_saved() {
     let saved = |query: &str| {
         server.get(&format!("/v1/checkpoint{query}")).bearer_auth(ADMIN).send().unwrap().bytes().unwrap()
     };
-    assert_eq!(holobiont::core::Intuition::load(&saved("?of=intuition")).unwrap().labels().len(), 2);
+    assert_eq!(holobiont::intuition::Intuition::load(&saved("?of=intuition")).unwrap().labels().len(), 2);
     let config = holobiont::Config::new([holobiont::Model::new("small")]);
     assert!(holobiont::core::Colony::load(config, 1, &saved("")).unwrap().status().spent.calls > 0);
 }

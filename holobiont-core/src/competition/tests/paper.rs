@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
-use holobiont_core::competition::{Arm, Lesson, Query, Reason, Router, Routing, Shape};
-use holobiont_core::trace::{Kind, Trace};
+use crate::competition::{Arm, Lesson, Query, Reason, Router, Routing, Shape};
+use crate::trace::{Kind, Trace};
 
 use super::{bare, decide, learn, of_type, outcome};
 

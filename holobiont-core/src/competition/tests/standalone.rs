@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
-use holobiont_core::competition::{Arm, Goal, Query, Reason, Recorded, Router, Routing};
-use holobiont_core::{Code, Id, Rng};
+use crate::competition::{Arm, Goal, Query, Reason, Recorded, Router, Routing};
+use crate::{Code, Id, Rng};
 
 use super::{bare, decide, flip, learn, of_type, outcome, solo};
 

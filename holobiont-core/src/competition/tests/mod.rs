@@ -7,9 +7,9 @@ mod paper;
 mod plans;
 mod standalone;
 
-use holobiont_core::Rng;
-use holobiont_core::competition::{Arm, Decision, Lesson, Query, Router, Routing};
-use holobiont_core::trace::Trace;
+use crate::Rng;
+use crate::competition::{Arm, Decision, Lesson, Query, Router, Routing};
+use crate::trace::Trace;
 
 fn bare(names: &[&str], routing: Routing, seed: u64) -> Router {
     Router::new(names.iter().map(|&name| name.into()).collect(), routing, seed, 1).unwrap()

@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 
-use holobiont_core::Rng;
-use holobiont_core::competition::{
+use crate::Rng;
+use crate::competition::{
     Arm, FixedRouter, Goal, Lesson, Mechanisms, Query, Reason, Router, Routing, Shape, Sketch,
 };
-use holobiont_core::trace::{Event, Kind, Trace};
+use crate::trace::{Event, Kind, Trace};
 
 use super::{bare, decide, flip, learn, of_type, outcome, solo};
 
@@ -336,9 +336,8 @@ fn any_valid_input_leaves_finite_forecasts_and_a_state_that_loads() {
             let embedding = [0; 3].map(|_| [0.0, f32::MAX, -1e-40, 1.0][rng.below(4)]);
             let task_type = rng.below(if seed % 2 == 0 { 3 } else { 5000 }).to_string();
             let decision = decide(&mut router, &Query { embedding: Some(&embedding), ..of_type(&task_type) });
-            let finite = |one: &holobiont_core::competition::Candidate| {
-                (one.score + one.cost + one.uncertainty).is_finite()
-            };
+            let finite =
+                |one: &crate::competition::Candidate| (one.score + one.cost + one.uncertainty).is_finite();
             assert!(decision.why.candidates.iter().all(finite), "seed {seed}: {:?}", decision.why);
             let mut maybe = |values: [f64; 4]| values.get(rng.below(5)).copied();
             let (quality, cost) =

@@ -1,5 +1,5 @@
-use holobiont_core::competition::{Arm, Goal, Lesson, Plan, Query, Router, Routing, Rung, Shape};
-use holobiont_core::{Rng, Text};
+use crate::competition::{Arm, Goal, Lesson, Plan, Query, Router, Routing, Rung, Shape};
+use crate::{Rng, Text};
 
 use super::{decide, flip, learn, of_type, outcome, solo};
 

@@ -1,5 +1,5 @@
-use holobiont_core::competition::{Goal, Interval, Lesson, Query, Reason, Router, Routing, Versus};
-use holobiont_core::{Code, Rng};
+use crate::competition::{Goal, Interval, Lesson, Query, Reason, Router, Routing, Versus};
+use crate::{Code, Rng};
 
 use super::{bare, decide, flip, learn, of_type, outcome};
 

@@ -1,8 +1,8 @@
 //! Everything at once, at random: arms that come and go, extreme costs, and lessons that are late.
 
-use holobiont_core::Rng;
-use holobiont_core::competition::{Arm, Decision, Goal, Lesson, Query, Router, Routing, Rung, Shape, Versus};
-use holobiont_core::trace::Trace;
+use crate::Rng;
+use crate::competition::{Arm, Decision, Goal, Lesson, Query, Router, Routing, Rung, Shape, Versus};
+use crate::trace::Trace;
 
 use super::{learn, outcome, solo};
 
