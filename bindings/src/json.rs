@@ -21,9 +21,26 @@ fn refusal(code: Code, path: &str, cause: &serde_json::Error) -> Error {
     if let Some(position) = message.rfind(" at line ").filter(|_| cause.is_data()) {
         message.truncate(position);
     }
+    if let Some((found, expected)) = message.rsplit_once(", expected ")
+        && let Some(found) = found.strip_prefix("invalid type: ").or(found.strip_prefix("invalid value: "))
+    {
+        message = format!("expected {}; found {}", in_words(expected), in_words(found));
+    }
     match path {
         "." | "?" => Error::new(code, message),
         path => Error::new(code, message).at(format_args!("`{path}`")),
+    }
+}
+
+/// What those who do not write Rust call a type.
+fn in_words(rust: &str) -> &str {
+    match rust {
+        "f32" | "f64" => "a number",
+        "u8" | "u16" | "u32" | "u64" | "usize" => "a whole number from 0",
+        "sequence" | "a sequence" => "a list",
+        "map" | "a map" => "an object",
+        _ if rust.starts_with("struct ") => "an object",
+        _ => rust,
     }
 }
 

@@ -106,6 +106,8 @@ mod text;
 #[cfg(feature = "alloc")]
 pub mod trace;
 #[cfg(feature = "alloc")]
+mod trial;
+#[cfg(feature = "alloc")]
 mod verdict;
 
 #[cfg(feature = "alloc")]

@@ -22,7 +22,7 @@ fn answer(colony: &mut Colony) -> holobiont_bindings::Outcome {
 fn an_error_has_its_code_and_the_path_of_the_field() {
     let error = Colony::new(r#"{"models": [{"name": "m", "size": "big"}]}"#, 1).unwrap_err();
     assert_eq!(error.code, Code::InvalidConfig);
-    assert_eq!(error.message, r#"`models[0].size`: invalid type: string "big", expected f64"#);
+    assert_eq!(error.message, r#"`models[0].size`: expected a number; found string "big""#);
 
     let error = Colony::new(CONFIG, 1).unwrap().submit(NOW, "Hello", Some(r#"{"typ": "a"}"#)).unwrap_err();
     assert_eq!(error.code, Code::InvalidTask);
