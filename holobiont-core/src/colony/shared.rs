@@ -215,7 +215,7 @@ impl Shared {
             }
             Record::Released(key) => drop(self.resumable.remove(&key)),
             Record::Claim(claim) => self.claims.apply(claim),
-            Record::Budgeted(stated) => self.budgets = stated.or(&self.budgets),
+            Record::Budgeted(stated) => self.budgets = stated.over(&self.budgets),
             Record::Booked(entry) => self.books.enter(entry, &mut self.ledger),
             Record::Chose(arm, trial_cost) => self.router.note_choice(&arm, trial_cost),
             Record::Enlisted(arms) => drop(self.router.make_known(arms)),
