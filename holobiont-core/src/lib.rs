@@ -121,7 +121,7 @@ pub use {
     error::{Code, Error, Result},
     experience::{Fossil, Phase},
     id::Id,
-    json::Json,
+    json::{Json, from_json},
     species::{Mode, Species, Stage, StageKind, StopIf},
     state::frame::verify_state,
     task::{CallRecord, Outcome, Scorer, Task, TypedBy},

@@ -21,7 +21,8 @@ pub struct Species {
 impl Species {
     /// The eight that every colony has, in the form that users write.
     pub fn built_in() -> Vec<Self> {
-        serde_json::from_str(include_str!("built_in.json")).expect("the built-in species are tested")
+        crate::from_json(include_str!("built_in.json"), crate::Code::Internal)
+            .expect("the built-in species are tested")
     }
 }
 

@@ -1,3 +1,8 @@
+//! JSON that is kept as written, and the reading of typed values.
+
+mod cursor;
+mod read;
+
 use alloc::boxed::Box;
 use alloc::string::ToString;
 use alloc::sync::Arc;
@@ -6,6 +11,7 @@ use core::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::{Value, value::RawValue};
 
+pub use self::read::from_json;
 use crate::error::{Error, Result, ensure, error};
 use crate::limits;
 
