@@ -68,6 +68,8 @@ mod colony;
 #[cfg(feature = "alloc")]
 mod config;
 #[cfg(feature = "alloc")]
+mod crc;
+#[cfg(feature = "alloc")]
 mod error;
 #[cfg(feature = "eval")]
 pub mod eval;

@@ -151,3 +151,34 @@ impl Trace {
         self.events.push_back(Event { seq, ts, task, kind, payload });
     }
 }
+
+/// A payload, written as for `serde_json::json!`. That one would repeat the building of a map at every event.
+macro_rules! json {
+    ({$($name:literal: $value:expr),* $(,)?}) => {
+        $crate::trace::object(&[$(($name, &$value)),*])
+    };
+    ($value:expr) => {
+        $crate::trace::Field::value(&$value)
+    };
+}
+
+pub(crate) use json;
+
+pub(crate) trait Field {
+    fn value(&self) -> Value;
+}
+
+impl<T: Serialize> Field for T {
+    fn value(&self) -> Value {
+        serde_json::to_value(self).unwrap_or_default()
+    }
+}
+
+#[inline(never)]
+pub(crate) fn object(fields: &[(&str, &dyn Field)]) -> Value {
+    let mut object = serde_json::Map::new();
+    for &(name, field) in fields {
+        object.insert(name.into(), field.value());
+    }
+    Value::Object(object)
+}

@@ -2,14 +2,12 @@
 
 use alloc::vec::Vec;
 
-use serde_json::json;
-
 use super::Colony;
 use super::shared::Record;
 use crate::error::error;
 use crate::experience::Monitor;
 use crate::firewall::Key;
-use crate::trace::Kind;
+use crate::trace::{Kind, json};
 
 /// A longer step is a clock being set, not time passing, and must not use up the range of `u64`.
 const LONGEST_STEP_MS: u64 = 1 << 36;

@@ -4,8 +4,6 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use serde_json::json;
-
 use super::accounts::{Fit, fit};
 use super::clock::Timer;
 use super::job::Job;
@@ -16,7 +14,7 @@ use crate::budget::{Amount, Hold};
 use crate::error::error;
 use crate::firewall::{Key, Place};
 use crate::step::{Length, Purpose, Step, Terms};
-use crate::trace::Kind;
+use crate::trace::{Kind, json};
 use crate::{Model, Request, Task, Text};
 
 /// What a deterministic model is sampled at when a stage needs independent draws from it.
@@ -122,7 +120,7 @@ impl Colony {
         if !may_share || self.call(key).leads.is_some() {
             return false;
         }
-        let mut hasher = crc32fast::Hasher::new();
+        let mut hasher = crate::crc::Hasher::new();
         let turns = request.messages.iter().map(|message| &message.content);
         [&request.model, &request.system]
             .into_iter()

@@ -3,8 +3,6 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use serde_json::json;
-
 use super::claims::Claim;
 use super::clock::Timer;
 use super::job::{Attempt, Job, Progress};
@@ -13,7 +11,7 @@ use super::{Colony, Output};
 use crate::competition::{Lesson, PolicyName, Versus, Why};
 use crate::experience::{Episode, Troubles};
 use crate::firewall::Key;
-use crate::trace::Kind;
+use crate::trace::{Kind, json};
 use crate::verdict::Verdict;
 use crate::{CallRecord, Code, Error, Outcome, Scorer};
 

@@ -38,10 +38,8 @@ mod typing;
 mod work;
 
 use alloc::boxed::Box;
-use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
+use alloc::collections::{BTreeSet, VecDeque};
 use alloc::vec::Vec;
-
-use serde_json::json;
 
 use self::accounts::Desks;
 pub use self::blocking::Host;
@@ -59,10 +57,11 @@ use self::work::{Lane, Work};
 use crate::competition::{Recorded, Router};
 use crate::error::{Result, ensure, error};
 use crate::firewall::{Key, Lateness, Pool};
+use crate::order::{Map, Set};
 use crate::queen::Queen;
 use crate::species::Protein;
 use crate::step::{Need, Step};
-use crate::trace::{Kind, Trace};
+use crate::trace::{Kind, Trace, json};
 use crate::{Config, Error, Id, Model, Rng, Text};
 
 /// Routes tasks to swarms, runs them, scores the answers and learns. It does no I/O itself.
@@ -98,9 +97,9 @@ pub struct Colony {
 
     last_task: Id,
     jobs: Pool<Box<Job>>,
-    by_serial: BTreeMap<u64, Key>,
+    by_serial: Map<u64, Key>,
     /// The keys of resumable tasks that this process is working on.
-    claimed: BTreeSet<Text>,
+    claimed: Set<Text>,
     lines: Lines,
     lateness: Lateness,
     /// Tasks that have news to act on.
@@ -113,7 +112,7 @@ pub struct Colony {
     /// Each of the config's models' position in `lanes`.
     lane_of: Vec<usize>,
     /// Deterministic calls that identical ones may join, by account and a hash of the request.
-    leaders: BTreeMap<(Option<Text>, u32), Key>,
+    leaders: Map<(Option<Text>, u32), Key>,
     last_hold: Id,
     /// Since when calls have waited for other processes to settle theirs.
     outbid_since: Option<u64>,
@@ -144,8 +143,8 @@ impl Colony {
             outputs: VecDeque::new(),
             last_task: Id { instance, serial: 0 },
             jobs: Pool::default(),
-            by_serial: BTreeMap::new(),
-            claimed: BTreeSet::new(),
+            by_serial: Map::new(),
+            claimed: Set::default(),
             lines: Lines::default(),
             lateness: Lateness::default(),
             ready: VecDeque::new(),
@@ -153,7 +152,7 @@ impl Colony {
             loose: VecDeque::new(),
             lanes: Vec::new(),
             lane_of: Vec::new(),
-            leaders: BTreeMap::new(),
+            leaders: Map::new(),
             last_hold: Id { instance, serial: 0 },
             outbid_since: None,
             desks: Desks::default(),

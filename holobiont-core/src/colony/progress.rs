@@ -2,8 +2,6 @@
 
 use alloc::vec::Vec;
 
-use serde_json::json;
-
 use super::clock::Timer;
 use super::job::{Attempt, Job, Note, Progress};
 use super::shared::Record;
@@ -11,7 +9,7 @@ use super::work::Work;
 use super::{Colony, Output, WorkId};
 use crate::firewall::Key;
 use crate::step::{Fact, Need, Purpose, Step};
-use crate::trace::Kind;
+use crate::trace::{Kind, json};
 use crate::verdict::{Case, Scoring, Verdict};
 use crate::{CallRecord, Code, Result, Scorer};
 

@@ -3,8 +3,6 @@
 use alloc::format;
 use alloc::sync::Arc;
 
-use serde_json::json;
-
 use super::dispatch::tailor;
 use super::job::Job;
 use super::progress::HOST_TIMEOUT_MS;
@@ -15,7 +13,7 @@ use crate::budget::Amount;
 use crate::error::error;
 use crate::firewall::{Key, Permit, Setback, describe};
 use crate::step::{Fact, Purpose};
-use crate::trace::Kind;
+use crate::trace::{Kind, json};
 use crate::{Error, Failure, FailureKind};
 
 /// Attempts on one model. A 429 is free and says nothing against the call, so it is borne more often.

@@ -4,8 +4,6 @@ use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::sync::Arc;
 
-use serde_json::json;
-
 use super::clock::Timer;
 use super::job::Job;
 use super::shared::Record;
@@ -15,7 +13,7 @@ use crate::budget::{Amount, estimate_tokens};
 use crate::error::error;
 use crate::firewall::Key;
 use crate::step::{Fact, Purpose, Step};
-use crate::trace::Kind;
+use crate::trace::{Kind, json};
 use crate::{CallRecord, Failure, FailureKind, Reply, Request, Text, Usage, limits};
 
 /// No real call comes near these, and sums of them stay finite.

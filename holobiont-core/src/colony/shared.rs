@@ -2,11 +2,9 @@
 //! records in the same order leave every process knowing the same.
 
 use alloc::boxed::Box;
-use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::budgets::Budgets;
 use super::claims::{Claim, Claims};
@@ -17,9 +15,10 @@ use super::typing::{self, Insight, Typist};
 use crate::budget::{self, Amount, Books, Hold, Ledger};
 use crate::competition::{Arm, Lesson, Router};
 use crate::experience::{Engrams, Episode, Fossils, Lineages, Monitor, Phase, Traits, Troubles};
+use crate::order::Map;
 use crate::pending::{Pending, unknown_id};
 use crate::step::Step;
-use crate::trace::{Kind, Trace};
+use crate::trace::{Kind, Trace, json};
 use crate::verdict::{Audit, Trust};
 use crate::{Config, Id, Outcome, Result, Task, Text};
 
@@ -108,7 +107,7 @@ pub(super) struct Shared {
     pub typist: Typist,
     #[serde(default)]
     pub library: Library,
-    pub resumable: BTreeMap<Text, Resumable>,
+    pub resumable: Map<Text, Resumable>,
     #[serde(default)]
     pub claims: Claims,
     /// The last that any process stated.
@@ -119,14 +118,14 @@ pub(super) struct Shared {
     pub books: Books,
     /// The ΣQ of each live replica.
     #[serde(skip)]
-    pub merits: BTreeMap<u64, f64>,
+    pub merits: Map<u64, f64>,
     #[serde(skip)]
     pub early: Early,
     #[serde(skip)]
     pub roll: Roll,
     /// The processes of the state that it was founded on, whose ids still take feedback.
     #[serde(skip)]
-    pub founders: BTreeSet<u64>,
+    pub founders: Vec<u64>,
 }
 
 impl Shared {
@@ -143,14 +142,14 @@ impl Shared {
             trust: Trust::default(),
             typist: Typist::default(),
             library: Library::default(),
-            resumable: BTreeMap::new(),
+            resumable: Map::new(),
             claims: Claims::default(),
             budgets: Budgets::default(),
             books: Books::default(),
-            merits: BTreeMap::new(),
+            merits: Map::new(),
             early: Early::default(),
             roll: Roll::new(),
-            founders: BTreeSet::new(),
+            founders: Vec::new(),
         }
     }
 

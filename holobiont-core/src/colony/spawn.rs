@@ -4,8 +4,6 @@ use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use serde_json::json;
-
 use super::Colony;
 use super::job::{Brief, Hatchling, Job, Spawned};
 use super::roster::{ModelSet, Swarm};
@@ -17,7 +15,7 @@ use crate::experience::{Phase, TraitSet};
 use crate::firewall::Key;
 use crate::species::Blueprint;
 use crate::step::Step;
-use crate::trace::Kind;
+use crate::trace::{Kind, json};
 use crate::verdict::Seat;
 use crate::{Mode, Model, Task, Text, TypedBy};
 
@@ -304,7 +302,7 @@ impl Colony {
         let can_repeat = self.config.models.iter().any(|model| is_deterministic(task, model));
         let is_all_text = task.extras.as_ref().is_none_or(|extras| extras.bytes(&task.messages) == 0);
         (can_repeat && self.config.mechanisms.engrams && task.tools.is_empty() && is_all_text).then(|| {
-            let mut hasher = crc32fast::Hasher::new();
+            let mut hasher = crate::crc::Hasher::new();
             let history = task.messages.iter().map(|message| &message.content);
             task.system
                 .iter()

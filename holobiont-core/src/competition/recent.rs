@@ -1,8 +1,9 @@
-use alloc::collections::BTreeMap;
 use core::borrow::Borrow;
 use core::mem;
 
 use serde::{Deserialize, Serialize};
+
+use crate::order::Map;
 
 /// A map that keeps at least the `N` keys written last, and at most twice as many.
 ///
@@ -10,13 +11,13 @@ use serde::{Deserialize, Serialize};
 /// of use to maintain.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Recent<K: Ord, V, const N: usize> {
-    young: BTreeMap<K, V>,
-    old: BTreeMap<K, V>,
+    young: Map<K, V>,
+    old: Map<K, V>,
 }
 
 impl<K: Ord, V, const N: usize> Default for Recent<K, V, N> {
     fn default() -> Self {
-        Self { young: BTreeMap::new(), old: BTreeMap::new() }
+        Self { young: Map::new(), old: Map::new() }
     }
 }
 

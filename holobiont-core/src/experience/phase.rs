@@ -3,10 +3,9 @@
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use crate::competition::Ticket;
-use crate::trace::{Kind, Trace};
+use crate::trace::{Kind, Trace, json};
 
 /// Scored tasks with no drift after which the colony has settled.
 const SETTLED_AFTER: u32 = 30;
@@ -45,7 +44,7 @@ impl Monitor {
         let direction = ticket.sketch.direction();
         self.recent.resize(TYPE_FEATURES + direction.len(), 0.0);
         let (types, sketch) = self.recent.split_at_mut(TYPE_FEATURES);
-        types[crc32fast::hash(ticket.task_type.as_bytes()) as usize % TYPE_FEATURES] += 1.0 / BLOCK as f32;
+        types[crate::crc::hash(ticket.task_type.as_bytes()) as usize % TYPE_FEATURES] += 1.0 / BLOCK as f32;
         sketch.iter_mut().zip(direction).for_each(|(mean, value)| *mean += value / BLOCK as f32);
         self.in_block = self.in_block.saturating_add(1);
         if self.in_block >= BLOCK {

@@ -33,8 +33,19 @@ impl de::Error for Fault {
 
     #[cold]
     fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
-        // Its words are JSON's: "null", not "unit value".
-        serde_json::Error::invalid_type(found, expected).into()
+        let (expected, found) = (expected.to_string(), found.to_string());
+        Self::custom(format_args!("expected {}; found {}", in_words(&expected), in_words(&found)))
+    }
+
+    #[cold]
+    fn invalid_value(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        match found {
+            // Too large a number is a whole number too, so here the type's name tells more.
+            Unexpected::Unsigned(number) => {
+                Self::custom(format_args!("{number} is out of range for {expected}"))
+            }
+            _ => Self::invalid_type(found, expected),
+        }
     }
 
     #[cold]
@@ -47,6 +58,19 @@ impl de::Error for Fault {
     #[inline(never)]
     fn duplicate_field(field: &'static str) -> Self {
         Self::custom(format_args!("duplicate field `{field}`"))
+    }
+}
+
+/// What those who do not write Rust call a type.
+fn in_words(rust: &str) -> &str {
+    match rust {
+        "f32" | "f64" => "a number",
+        "u8" | "u16" | "u32" | "u64" | "usize" => "a whole number from 0",
+        "sequence" | "a sequence" => "a list",
+        "map" | "a map" => "an object",
+        "unit" | "unit value" => "null",
+        "unit variant" => "a name alone",
+        _ => rust,
     }
 }
 
@@ -146,7 +170,7 @@ impl<'a> Cursor<'a> {
 
     /// The fault of the next value being what it is.
     #[cold]
-    fn mismatch(&mut self, expected: &dyn Expected) -> Fault {
+    pub fn mismatch(&mut self, expected: &dyn Expected) -> Fault {
         let scalar = self.scalar(expected);
         let found = match scalar {
             Err(fault) => return fault,

@@ -45,6 +45,14 @@ impl Json {
     }
 }
 
+/// A number with no sign, such as `7`, `07.5` or `.5`. `str::parse` would link a second parser, with 10 KB of tables.
+pub(crate) fn decimal(text: &str) -> Option<f64> {
+    let digits = text.trim_start_matches('0');
+    let zero =
+        if text.is_empty() || digits.starts_with(|first: char| first.is_ascii_digit()) { "" } else { "0" };
+    from_json(&[zero, digits].concat(), crate::Code::InvalidValue).ok()
+}
+
 fn not_json(cause: serde_json::Error) -> Error {
     error!(InvalidValue, "not valid JSON: {cause}")
 }

@@ -85,7 +85,10 @@ impl<'de> Deserializer<'de> for &mut Cursor<'de> {
     /// By way of an `f64` it would be rounded twice.
     #[inline(never)]
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        visitor.visit_f32(self.parse()?)
+        match self.peek() {
+            Some(b'-' | b'0'..=b'9') => visitor.visit_f32(self.parse()?),
+            _ => Err(self.mismatch(&visitor)),
+        }
     }
 
     #[inline(never)]
@@ -316,10 +319,10 @@ mod tests {
     #[test]
     fn an_error_names_its_place() {
         for (json, message) in [
-            ("[]", "invalid type: sequence, expected an object"),
-            (r#"{"name": 1}"#, "`name`: invalid type: integer `1`, expected a string"),
-            (r#"{"pair": [null]}"#, "`pair[0]`: invalid type: null, expected u8"),
-            (r#"{"pair": [1, "a"]}"#, r#"`pair[1]`: invalid type: string "a", expected f32"#),
+            ("[]", "expected an object; found a list"),
+            (r#"{"name": 1}"#, "`name`: expected a string; found integer `1`"),
+            (r#"{"pair": [null]}"#, "`pair[0]`: expected a whole number from 0; found null"),
+            (r#"{"pair": [1, "a"]}"#, r#"`pair[1]`: expected a number; found string "a""#),
             (r#"{"pair": [1]}"#, "`pair`: invalid length 1, expected a tuple of size 2"),
             (r#"{"pair": [1, 2, 3], "name": "a"}"#, "`pair`: too many items, expected 2"),
             (r#"{"shapes": ["Dot", {"Box": {}}]}"#, "`shapes[1].Box`: missing field `side`"),

@@ -58,7 +58,7 @@ pub(crate) fn seal(content: Content, body: &impl Serialize) -> Vec<u8> {
     for part in [MAGIC, &VERSION.to_le_bytes()[..], &[content as u8], &length, &body] {
         frame.extend_from_slice(part);
     }
-    let checksum = crc32fast::hash(&frame);
+    let checksum = crate::crc::hash(&frame);
     frame.extend_from_slice(&checksum.to_le_bytes());
     frame
 }
@@ -84,7 +84,7 @@ fn unseal(frame: &[u8]) -> Result<(u8, &[u8])> {
     if (body.len() as u64) < u64::from_le_bytes(length) {
         return Err(cut_short());
     }
-    let intact = crc32fast::hash(covered) == u32::from_le_bytes(*checksum);
+    let intact = crate::crc::hash(covered) == u32::from_le_bytes(*checksum);
     ensure!(intact, DamagedState, "the saved state is damaged: its checksum does not match");
     Ok((tag, body))
 }

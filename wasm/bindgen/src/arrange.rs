@@ -1,7 +1,7 @@
 //! Orders a module's functions so that it compresses well.
 //!
 //! gzip looks back only 32 KB, and wasm-bindgen leaves functions in order of size. Putting each after those that it
-//! most resembles takes about 8% off the download, and changes no instruction.
+//! most resembles takes about 6% off the download, and changes no instruction.
 
 use std::collections::{HashMap, VecDeque};
 use std::convert::Infallible;

@@ -16,6 +16,7 @@ impl Colony {
         self.shared.ledger.lapsed(u64::MAX).for_each(|(id, reserved)| shared.ledger.settle(id, reserved));
         shared.claims = Default::default();
         shared.founders = shared.pending.ids().map(|id| id.instance).collect();
+        shared.founders.dedup();
         let print = |part: Part| part.print(&shared, &Cursors::new()).into();
         Part::ALL.map(|part| Edition { part: part as usize, version: 1, bytes: print(part) }).into()
     }

@@ -4,7 +4,6 @@
 //! for her, and losing the crown undoes nothing.
 
 use alloc::borrow::Cow;
-use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
@@ -16,6 +15,7 @@ use super::{Crown, Decree, Docket, Edition, PARTS, Store, Succession};
 use crate::budget::Entry;
 use crate::colony::shared::{Account, Record, Shared};
 use crate::competition::{Arm, Router};
+use crate::order::Map;
 use crate::pending::Pending;
 use crate::trace::Trace;
 use crate::{Config, Id, Result};
@@ -35,7 +35,7 @@ const EARLY_RATINGS: usize = 8;
 /// Feedback that came before its task.
 pub(in crate::colony) type Early = Pending<Vec<(Account, f64)>>;
 /// By replica.
-pub(in crate::colony) type Roll = BTreeMap<u64, Standing>;
+pub(in crate::colony) type Roll = Map<u64, Standing>;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(in crate::colony) struct Standing {
@@ -71,7 +71,7 @@ pub(super) struct Throne {
     loans: Vec<Record>,
     answers: Vec<(u64, Arc<[u8]>)>,
     /// The last answer to each replica and its serial, to give again should it be lost.
-    given: BTreeMap<u64, (u64, Arc<[u8]>)>,
+    given: Map<u64, (u64, Arc<[u8]>)>,
 }
 
 impl Throne {
@@ -111,7 +111,7 @@ impl Throne {
             edits: Vec::new(),
             loans: Vec::new(),
             answers: Vec::new(),
-            given: BTreeMap::new(),
+            given: Map::new(),
         })
     }
 
@@ -270,7 +270,9 @@ impl Throne {
             let lessons = self.shared.engrams.unconsolidated.iter().map(|episode| &episode.lesson);
             let gained: f64 =
                 lessons.filter_map(|lesson| Some(lesson.quality? - lesson.replaces.unwrap_or(0.0))).sum();
-            self.shared.roll.entry(id.instance).and_modify(|standing| standing.merit += gained);
+            if let Some(standing) = self.shared.roll.get_mut(&id.instance) {
+                standing.merit += gained;
+            }
             self.shared.consolidate(&self.config, true, trace);
             self.press.touch(Part::Trails);
         }
@@ -325,7 +327,7 @@ impl Throne {
     fn count_replicas(&mut self, now: u64) {
         let is_live = |standing: &Standing| !standing.has_left && now.abs_diff(standing.heard_at) < SILENT_MS;
         let live = self.shared.roll.iter().filter(|(_, standing)| is_live(standing));
-        let merits: BTreeMap<_, _> = live.map(|(replica, standing)| (*replica, standing.merit)).collect();
+        let merits: Map<_, _> = live.map(|(replica, standing)| (*replica, standing.merit)).collect();
         if merits != self.shared.merits {
             self.shared.merits = merits;
             self.press.touch(Part::Trails);
@@ -335,10 +337,11 @@ impl Throne {
     /// Forgets periods and replicas that are long gone, and returns those replicas.
     fn tidy(&mut self, now: u64) -> Vec<u64> {
         self.shared.books.close_past_periods(now);
-        let is_gone = |_: &u64, standing: &mut Standing| {
+        let is_gone = |(_, standing): &(&u64, &Standing)| {
             now.saturating_sub(standing.heard_at) >= if standing.has_left { LEFT_MS } else { FORGOTTEN_MS }
         };
-        let gone: Vec<u64> = self.shared.roll.extract_if(.., is_gone).map(|(replica, _)| replica).collect();
+        let gone: Vec<u64> = self.shared.roll.iter().filter(is_gone).map(|(replica, _)| *replica).collect();
+        self.shared.roll.retain(|replica, _| gone.binary_search(replica).is_err());
         self.given.retain(|replica, _| self.shared.roll.contains_key(replica));
         for cursors in &mut self.cursors {
             cursors.retain(|replica, _| gone.binary_search(replica).is_err());

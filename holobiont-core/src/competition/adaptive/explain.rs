@@ -4,8 +4,6 @@ use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::vec::Vec;
 
-use serde_json::json;
-
 use super::evidence::{Belief, Cell};
 use super::forecast::{Forecast, forecast};
 use super::learner::{Change, Observation, RHO};
@@ -14,7 +12,7 @@ use super::policy::Adaptive;
 use super::types::Donor;
 use crate::Text;
 use crate::competition::{Arm, Candidate, Query, Reason, Ticket, Trails, Why};
-use crate::trace::{Kind, Trace};
+use crate::trace::{Kind, Trace, json};
 
 const CANDIDATES: usize = 5;
 /// A type's niche is looked at after each run of this many lessons.

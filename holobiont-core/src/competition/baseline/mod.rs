@@ -3,18 +3,16 @@
 mod savings;
 mod trial;
 
-use alloc::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use self::savings::Savings;
 use self::trial::{Alarm, Trial};
 use super::recent::Recent;
 use super::report::Comparison;
 use super::{Lesson, Part, Routing, Ticket, Versus};
+use crate::order::Map;
 use crate::tally::Tally;
-use crate::trace::{Kind, Trace};
+use crate::trace::{Kind, Trace, json};
 use crate::{Rng, Text};
 
 /// At least this many of the latest types keep their contest. One that loses it goes back to the baseline.
@@ -45,7 +43,7 @@ struct Field {
     baseline_cost: Tally,
     baseline_quality: Tally,
     champion: Option<Champion>,
-    trials: BTreeMap<Text, Trial>,
+    trials: Map<Text, Trial>,
 }
 
 /// All that is known of the other arms in comparison with one baseline.

@@ -2,14 +2,12 @@
 
 use alloc::vec::Vec;
 
-use serde_json::json;
-
 use super::{Paper, column, in_niche, species_of};
 use crate::Text;
 use crate::competition::policy::Contest;
 use crate::competition::{Arm, Candidate, Reason, Ticket, Why};
 use crate::pheromone::{Bus, Fault, Winner, downward};
-use crate::trace::Kind;
+use crate::trace::{Kind, json};
 
 /// The η of a species outside its niche, and of a model outside its swarm. Inside, it is 1.
 const OUTSIDE: f64 = 0.5;
@@ -89,9 +87,10 @@ impl Paper {
     ) -> Result<Winner, Fault> {
         let mut eta = alloc::vec![0.0; tau.len()];
         swarms(contest, species).for_each(|(at, _)| eta[at] = bias);
-        contest
-            .trace
-            .emit(Kind::Eq4Bias, || json!({"from": "meta", "to": "app", "bias": {&**species: bias}}));
+        contest.trace.emit(
+            Kind::Eq4Bias,
+            || json!({"from": "meta", "to": "app", "bias": crate::order::map([(species.clone(), bias)])}),
+        );
         Bus::<Vec<f64>>::default().compete(tau, &eta, self.settings.exponents, contest.rng)
     }
 

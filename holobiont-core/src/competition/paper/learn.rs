@@ -2,12 +2,10 @@
 
 use alloc::vec::Vec;
 
-use serde_json::json;
-
 use super::{Paper, column, species_of};
 use crate::competition::{Arm, Lesson, Ticket};
 use crate::pheromone::{Cell, Fault, reward, update};
-use crate::trace::{Kind, Trace};
+use crate::trace::{Kind, Trace, json};
 
 impl Paper {
     pub(super) fn deposit(

@@ -28,7 +28,7 @@ pub(super) fn features(task: &Task, types: usize) -> Features {
     }
     let mut buckets = [0.0; BUCKETS];
     for word in &words {
-        let hash = crc32fast::hash(word.as_bytes());
+        let hash = crate::crc::hash(word.as_bytes());
         let sign = if hash >> 31 == 1 { 1.0 } else { -1.0 };
         buckets[hash as usize % BUCKETS] += sign / libm::sqrt(words.len() as f64);
     }
