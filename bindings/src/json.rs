@@ -6,18 +6,6 @@ use serde::de::DeserializeOwned;
 
 use crate::{Code, Result};
 
-/// What those who do not write Rust call a type.
-fn in_words(rust: &str) -> &str {
-    match rust {
-        "f32" | "f64" => "a number",
-        "u8" | "u16" | "u32" | "u64" | "usize" => "a whole number from 0",
-        "sequence" | "a sequence" => "a list",
-        "map" | "a map" => "an object",
-        _ if rust.starts_with("struct ") => "an object",
-        _ => rust,
-    }
-}
-
 /// Any of the core's types as JSON: an outcome, a request, a choice, an event, an error.
 pub fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("the core's maps have only text as keys")
