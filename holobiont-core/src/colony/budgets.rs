@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Colony;
 use super::shared::Record;
+use crate::config::ANY_ACCOUNT;
 use crate::{Budget, Config, TaskBudget, Text};
 
 /// One that has its default value is not stated.
@@ -23,6 +24,14 @@ pub(super) fn keep_unless_stated<T: Clone + Default + PartialEq>(today: &mut T, 
     }
 }
 
+/// A period alone states no cap, and so lifts none.
+fn keep_unless_capped(today: &mut Budget, saved: &Budget) {
+    if today.caps().are_none() && !saved.caps().are_none() {
+        *today = *saved;
+    }
+    keep_unless_stated(today, saved);
+}
+
 impl Budgets {
     pub fn of(config: &Config) -> Self {
         Self { budget: config.budget, accounts: config.accounts.clone(), task_budget: config.task_budget }
@@ -30,14 +39,34 @@ impl Budgets {
 
     /// These, and those of `saved` where one is not stated.
     pub fn or(mut self, saved: &Self) -> Self {
-        keep_unless_stated(&mut self.budget, &saved.budget);
+        keep_unless_capped(&mut self.budget, &saved.budget);
         keep_unless_stated(&mut self.accounts, &saved.accounts);
         // A server lists an account for each of its keys, whether or not it was given a cap for it.
+        let usual = saved.accounts.get(ANY_ACCOUNT).filter(|_| !self.accounts.contains_key(ANY_ACCOUNT));
         for (name, budget) in &mut self.accounts {
-            saved.accounts.get(name).into_iter().for_each(|saved| keep_unless_stated(budget, saved));
+            saved
+                .accounts
+                .get(name)
+                .or(usual)
+                .into_iter()
+                .for_each(|saved| keep_unless_capped(budget, saved));
         }
         keep_unless_stated(&mut self.task_budget, &saved.task_budget);
         self
+    }
+
+    /// What a state remembers once these are stated. An account that they leave out keeps its cap, for its return.
+    pub fn over(self, saved: &Self) -> Self {
+        let mut all = self.or(saved);
+        for (name, budget) in saved.accounts.iter().filter(|(_, budget)| !budget.caps().are_none()) {
+            all.accounts.entry(name.clone()).or_insert(*budget);
+        }
+        all
+    }
+
+    /// Whether the colony or any account has a cap.
+    pub fn has_cap(&self) -> bool {
+        self.accounts.values().chain([&self.budget]).any(|budget| !budget.caps().are_none())
     }
 
     pub fn put_in(self, config: &mut Config) {
@@ -48,7 +77,7 @@ impl Budgets {
 impl Colony {
     /// Tells the other processes, and later ones, the budgets that this one was given.
     pub(super) fn state_budgets(&mut self) {
-        if self.stated.clone().or(&self.shared.budgets) != self.shared.budgets {
+        if self.stated.clone().over(&self.shared.budgets) != self.shared.budgets {
             self.commit(Record::Budgeted(self.stated.clone().into()));
         }
     }
