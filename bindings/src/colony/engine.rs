@@ -124,10 +124,7 @@ impl Engine {
         match self {
             Self::Alone(_) => Ok(()),
             #[cfg(feature = "store")]
-            Self::Stored(core, stored) => {
-                stored.step(core, |_| Ok(()))?;
-                stored.store()?.compact(core)
-            }
+            Self::Stored(core, stored) => stored.close(core),
             #[cfg(feature = "store")]
             Self::Joined(joined) => {
                 joined.receipt(super::Until::Left).map_or(Ok(()), |receipt| receipt.wait())

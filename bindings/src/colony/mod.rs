@@ -186,7 +186,8 @@ impl Colony {
         })
     }
 
-    /// Saves what is unsaved and compacts the state file, or leaves the fleet. Call it before dropping the handle.
+    /// Saves what is unsaved, compacts the state file and, if idle, lets go of it until the next call; or leaves the
+    /// fleet. Call it before dropping the handle.
     pub fn flush(&mut self) -> Result<()> {
         self.0.with(Engine::flush)
     }

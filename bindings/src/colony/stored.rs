@@ -32,7 +32,14 @@ impl Stored {
         Ok(())
     }
 
-    pub fn store(&mut self) -> Result<&mut Store> {
+    pub fn close(&mut self, core: &mut Colony) -> Result<()> {
+        if !self.inputs.is_empty() {
+            self.step(core, |_| Ok(()))?;
+        }
+        self.store()?.close(core)
+    }
+
+    fn store(&mut self) -> Result<&mut Store> {
         let closed = || Error::new(Code::Storage, "it could not be opened after a fork");
         self.store.as_mut().ok_or_else(|| closed().at(self.path.display()))
     }

@@ -72,7 +72,7 @@ impl Colony {
         shared.router.reopen(self.config.routing.clone(), self.last_task.instance)?;
         shared.router.set_arms(self.roster.arms.clone())?;
         shared.typist.configure(&self.config)?;
-        shared.budgets = shared.budgets.or(&snapshot.budgets);
+        shared.budgets = shared.budgets.over(&snapshot.budgets);
         self.shared = shared;
         self.reopen_library();
         self.heed_budgets();
@@ -107,6 +107,15 @@ impl Colony {
     /// and snapshots, so the host should then store a new snapshot in place of those.
     pub fn journal_erases(&self) -> bool {
         self.journal.iter().flatten().any(Record::erases)
+    }
+
+    /// Whether the journal that has yet to be taken must survive a power cut before the host acts. It need not if
+    /// it only counts spending that no process has a cap on: the task's end will take that along.
+    pub fn journal_must_last(&self) -> bool {
+        let only_counts =
+            |record: &Record| matches!(record, Record::Reserved(..) | Record::Settled(..) | Record::Alive);
+        let records = self.journal.as_deref().unwrap_or_default();
+        !records.iter().all(only_counts) || !records.is_empty() && self.shared.budgets.has_cap()
     }
 
     /// The next output, if it is a piece of a stream. Unlike [`poll`](Self::poll) it decides nothing, so a host

@@ -9,16 +9,19 @@ use holobiont_core::{Colony as Core, Input, Output, Result};
 use holobiont_store::{Fleet, Milestone, Replica, Store};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::sync::oneshot;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout_at};
 
 use super::exchanges::Exchange;
 use super::host::Host;
 use super::run::{Submission, Ticket};
-use super::{Providers, blocking};
+use super::{Providers, blocking, work};
 use crate::clock;
 
 /// Commands in one step. Other processes wait for the state file while a step lasts.
 const BATCH: usize = 1024;
+/// A flush costs as much as several tasks do. So while more replies are on their way, a step on a state file
+/// begins no sooner than this after the last, and saves all that have come by then.
+const GATHERING: Duration = Duration::from_millis(5);
 
 pub(super) type Inbox = UnboundedSender<Command>;
 
@@ -66,7 +69,7 @@ impl Driver {
     }
 
     async fn run(mut self: Box<Self>, mut commands: UnboundedReceiver<Command>) -> Result<()> {
-        let (mut timer, mut due) = (pin!(sleep(Duration::ZERO)), None);
+        let (mut timer, mut due, mut next_flush) = (pin!(sleep(Duration::ZERO)), None, Instant::now());
         loop {
             tokio::select! {
                 biased;
@@ -78,10 +81,16 @@ impl Driver {
                     return blocking(move || drop(self.close())).await;
                 }
             }
-            if !matches!(self.state, State::File(_)) {
-                self = self.step();
+            if !matches!(self.state, State::File(_)) || self.only_reads() {
+                let saved = self.step();
+                self.act(&saved);
             } else if !self.relay_chunks() {
-                self = blocking(move || self.step()).await?;
+                self.gather(&mut commands, next_flush).await;
+                let saved;
+                (saved, self) = blocking(move || (self.step(), self)).await?;
+                // Back on the runtime, where waking a task takes no system call.
+                self.act(&saved);
+                next_flush = Instant::now() + GATHERING;
             }
             if self.host.may_close() {
                 self = blocking(move || self.close()).await?;
@@ -111,12 +120,36 @@ impl Driver {
         self.commands.is_empty()
     }
 
-    /// With a state file this is one transaction, and nothing is acted on until it is on disk.
-    fn step(mut self: Box<Self>) -> Box<Self> {
-        let Self { core, state, commands, outputs, host } = &mut *self;
-        let mut guard = core.lock();
-        let core = &mut *guard;
-        let only_reads = commands.iter().all(|command| matches!(command, Command::Read(_)));
+    fn only_reads(&self) -> bool {
+        self.commands.iter().all(|command| matches!(command, Command::Read(_)))
+    }
+
+    /// Takes more commands until all work has reported, somebody waits to read, or it is time.
+    async fn gather(&mut self, commands: &mut UnboundedReceiver<Command>, until: Instant) {
+        let (mut awaited, mut seen) = (self.host.at_work(), 0);
+        while self.commands.len() < BATCH && Instant::now() < until {
+            for command in &self.commands[seen..] {
+                match command {
+                    Command::Read(_) => return,
+                    Command::Input(input) if work::ended_by(input).is_some() => {
+                        awaited = awaited.saturating_sub(1)
+                    }
+                    _ => {}
+                }
+            }
+            seen = self.commands.len();
+            let more = commands.recv_many(&mut self.commands, BATCH - seen);
+            if awaited == 0 || !matches!(timeout_at(until, more).await, Ok(1..)) {
+                return;
+            }
+        }
+    }
+
+    /// Gives the colony its commands and takes its outputs. With a state file this is one transaction.
+    fn step(&mut self) -> Result<()> {
+        let only_reads = self.only_reads();
+        let Self { core, state, commands, outputs, host } = self;
+        let core = &mut *core.lock();
         // The outputs are taken here and not left to the store, which would keep back answers if it failed.
         let mut advance = |core: &mut Core| {
             let now = clock::now();
@@ -126,14 +159,20 @@ impl Driver {
                 outputs.extend(iter::from_fn(|| core.poll()));
             }
         };
-        let saved = match state {
+        match state {
             State::File(store) if !only_reads => store.step(core, advance).1.map(drop),
             _ => {
                 advance(core);
                 Ok(())
             }
-        };
-        match &saved {
+        }
+    }
+
+    /// Acts on a step's outputs, now that it is on disk or has failed.
+    fn act(&mut self, saved: &Result<()>) {
+        let Self { core, state, outputs, host, .. } = self;
+        let core = &mut *core.lock();
+        match saved {
             Ok(()) => outputs.drain(..).for_each(|output| host.act(output)),
             Err(error) => host.abandon(core, mem::take(outputs), error),
         }
@@ -142,9 +181,7 @@ impl Driver {
         {
             fleet.when(Milestone::Stored, receipt);
         }
-        host.acknowledge(core, &saved);
-        drop(guard);
-        self
+        host.acknowledge(core, saved);
     }
 
     fn close(mut self: Box<Self>) -> Box<Self> {

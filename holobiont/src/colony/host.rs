@@ -55,6 +55,11 @@ impl Host {
         self.listeners.iter().fold(Kinds::default(), |all, (kinds, _)| all.union(*kinds))
     }
 
+    /// How many calls, checks and tools are running.
+    pub(super) fn at_work(&self) -> usize {
+        self.work.count()
+    }
+
     /// One receipt for all who wait until their changes are stored, for a store that says so after the step.
     pub(super) fn take_changes(&mut self) -> Option<Receipt> {
         let changes = Some(std::mem::take(&mut self.changes)).filter(|changes| !changes.is_empty())?;

@@ -89,11 +89,11 @@ impl Work {
 
     /// Forgets the work that `input` ends.
     pub(super) fn note(&mut self, input: &Input) {
-        if let Input::Reply(id, _) | Input::Failed(id, _) | Input::Checked(id, _) | Input::ToolResult(id, _) =
-            input
-        {
-            self.0.remove(id);
-        }
+        ended_by(input).and_then(|id| self.0.remove(&id));
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.0.len()
     }
 
     fn spawn(&mut self, id: WorkId, inbox: &Inbox, work: impl Future<Output = Input> + Send + 'static) {
@@ -106,6 +106,16 @@ impl Work {
 impl Drop for Work {
     fn drop(&mut self) {
         self.0.values().for_each(AbortHandle::abort);
+    }
+}
+
+/// The work that `input` is the end of.
+pub(super) fn ended_by(input: &Input) -> Option<WorkId> {
+    match input {
+        Input::Reply(id, _) | Input::Failed(id, _) | Input::Checked(id, _) | Input::ToolResult(id, _) => {
+            Some(*id)
+        }
+        _ => None,
     }
 }
 

@@ -63,7 +63,6 @@ impl Database {
         // SQLite's own handler backs off to 100 ms, and so starves a process beside a busy one.
         connection.busy_handler(Some(nap)).map_err(explain)?;
         let database = Self { connection, path, process: std::process::id() };
-        // A reply that was paid for is worth more than the flush that makes it survive a power cut.
         database.run("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF")?;
         if database.is_blank()? && create {
             // Has no effect once there is a table.
@@ -121,9 +120,19 @@ impl Database {
         loop {
             match self.connection.query_row("PRAGMA journal_mode = WAL", [], |_| Ok(())) {
                 Err(cause) if is_busy(&cause) && started.elapsed() < PATIENCE => std::thread::sleep(NAP),
-                result => return result.map_err(explain),
+                result => break result.map_err(explain)?,
             }
         }
+        // SQLite would have to know before a step whether to flush it, so from here on `flush` does that.
+        self.run("PRAGMA synchronous = NORMAL")
+    }
+
+    /// Makes all that is committed survive a power cut. No other process waits for it.
+    pub fn flush(&self) -> Result<()> {
+        // SQLite holds no lock on this file, so closing it drops none.
+        let log = OpenOptions::new().write(true).open(crate::sibling(&self.path, "-wal"));
+        log.and_then(|log| log.sync_data())
+            .map_err(|cause| Error::new(Code::Storage, format!("the disk is full or failing ({cause})")))
     }
 
     /// The settings of the colony that opened the file last, as JSON.

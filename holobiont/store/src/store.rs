@@ -14,14 +14,17 @@ const JOURNAL_FLOOR: usize = 1 << 20;
 /// A colony's state in a SQLite file that any number of processes on one machine may share.
 ///
 /// Every call into the colony goes through [`Store::step`], which is one transaction. A reservation is
-/// therefore on disk, and seen by every process, before its call starts, and a reply or a result is on
-/// disk before anyone sees it.
+/// therefore in the file, and seen by every process, before its call starts, and a reply or a result is
+/// there before anyone sees it. Each step is also flushed, unless it only counts spending that has no cap.
 ///
 /// A store belongs to the process that opened it. After a fork, drop it and then open the file again.
 #[derive(Debug)]
 pub struct Store {
     path: PathBuf,
-    database: Database,
+    /// The same with links followed, which no change of directory affects.
+    real_path: PathBuf,
+    /// `None` while it is closed.
+    database: Option<Database>,
     log: Log,
     /// From its first task with a key on.
     presence: Option<Presence>,
@@ -35,6 +38,8 @@ struct Log {
     unsaved: Vec<Vec<u8>>,
     /// Outputs that nobody may act on until those batches are.
     withheld: Vec<Output>,
+    /// Whether the disk must have all that is written before anybody acts.
+    needs_flush: bool,
 }
 
 /// The last entry that the colony has, and the size of the file up to it.
@@ -62,10 +67,7 @@ impl Store {
     pub fn reopen(path: impl AsRef<Path>, instance: u64) -> Result<(Self, Colony)> {
         let path = path.as_ref();
         let reopen = || {
-            let database = Database::open(path, false)?;
-            if database.is_blank()? {
-                return Err(Error::new(Code::Storage, "no colony has been saved here yet"));
-            }
+            let database = open_existing(path)?;
             let config: Config = serde_json::from_str(&database.config()?).map_err(damaged)?;
             let mut colony = Colony::new(config, instance)?;
             Ok((Self::join(path, database, &mut colony, None)?, colony))
@@ -91,7 +93,8 @@ impl Store {
         colony.take_journal().iter().try_for_each(|batch| log.position.append(&database, false, batch))?;
         transaction.commit()?;
         database.adopt()?;
-        Ok(Self { path: path.to_owned(), database, log, presence: None })
+        let real_path = database.path().to_owned();
+        Ok(Self { path: path.to_owned(), real_path, database: Some(database), log, presence: None })
     }
 
     /// The file, as it was named when opened.
@@ -120,13 +123,30 @@ impl Store {
         self.transact(colony, true, |_| ()).1
     }
 
+    /// Compacts the file and, unless tasks are running, lets go of it, so that it can be moved or deleted.
+    /// A later step opens it again.
+    pub fn close(&mut self, colony: &mut Colony) -> Result<()> {
+        if self.database.is_some() {
+            self.compact(colony)?;
+        }
+        if colony.deadline().is_none() {
+            // Whatever is there next time is read from its start.
+            (self.database, self.presence, self.log.position) = (None, None, Position::default());
+        }
+        Ok(())
+    }
+
     fn transact<T>(
         &mut self,
         colony: &mut Colony,
         compact: bool,
         act: impl FnOnce(&mut Colony) -> T,
     ) -> (T, Result<()>) {
-        let Self { path, database, log, presence } = self;
+        let Self { path, real_path, database, log, presence } = self;
+        let database = match database.take().map_or_else(|| reconnect(real_path), Ok) {
+            Ok(open) => database.insert(open),
+            Err(error) => return (act(colony), Err(refusal(path, error))),
+        };
         let caught_up = database.begin().and_then(|lock| log.catch_up(database, colony).map(|()| lock));
         if caught_up.is_ok() {
             colony.review_claims(|instance| Presence::is_alive(database.path(), instance));
@@ -138,6 +158,7 @@ impl Store {
             }
             log.withheld.extend(std::iter::from_fn(|| colony.poll()));
             let erases = colony.journal_erases();
+            log.needs_flush |= colony.journal_must_last();
             log.unsaved.extend(colony.take_journal());
             let mut position = log.position;
             let journal_bytes = position.journal_bytes + log.unsaved.iter().map(Vec::len).sum::<usize>();
@@ -150,6 +171,10 @@ impl Store {
             transaction.commit()?;
             log.position = position;
             log.unsaved.clear();
+            if log.needs_flush {
+                database.flush()?;
+                log.needs_flush = false;
+            }
             if compact {
                 database.scrub()?;
             } else if is_due {
@@ -222,6 +247,19 @@ impl Position {
             self.journal_bytes += entry.bytes.len();
         }
     }
+}
+
+fn open_existing(path: &Path) -> Result<Database> {
+    let database = Database::open(path, false)?;
+    match database.is_blank()? {
+        true => Err(Error::new(Code::Storage, "no colony has been saved here yet")),
+        false => Ok(database),
+    }
+}
+
+fn reconnect(path: &Path) -> Result<Database> {
+    let database = open_existing(path)?;
+    database.adopt().map(|()| database)
 }
 
 fn refusal(path: &Path, error: Error) -> Error {

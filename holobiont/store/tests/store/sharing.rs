@@ -3,7 +3,7 @@ use std::io::Read;
 use std::path::Path;
 use std::process::Stdio;
 
-use holobiont_core::{Code, Input, Output, Reply};
+use holobiont_core::{Budget, Code, Colony, Config, Input, Output, Period, Reply, Task};
 
 use crate::{Host, NOW, child, config, contents, keyed, task, with_calls};
 
@@ -153,6 +153,52 @@ fn a_state_keeps_the_last_budget_that_was_stated() {
 }
 
 #[test]
+fn neither_a_period_alone_nor_another_list_of_accounts_lifts_a_cap() {
+    let folder = tempfile::tempdir().unwrap();
+    let answered = |name: &str, config, account: Option<&str>| {
+        let mut host = Host::open(&folder.path().join(name), config, 1).unwrap();
+        let task = Task { account: account.map(Into::into), ..task() };
+        (0..3).filter(|_| host.run(task.clone()).unwrap().stopped.is_none()).count()
+    };
+    let daily = Config { budget: Budget { per: Period::Day, ..Budget::default() }, ..config() };
+    assert_eq!([with_calls(1), daily].map(|config| answered("period.db", config, None)), [1, 0]);
+
+    let listing = |accounts: &[(&str, Option<u64>)]| {
+        let entry = |&(name, calls): &(&str, _)| (name.into(), Budget { calls, ..Budget::default() });
+        Config { accounts: accounts.iter().map(entry).collect(), ..config() }
+    };
+    assert_eq!(answered("accounts.db", listing(&[("ana", Some(1)), ("*", Some(2))]), Some("ana")), 1);
+    assert_eq!(answered("accounts.db", listing(&[("bo", None)]), Some("bo")), 2);
+    assert_eq!(answered("accounts.db", listing(&[("ana", None)]), Some("ana")), 0);
+}
+
+#[test]
+fn only_spending_that_has_no_cap_goes_without_a_flush() {
+    let flushed = |config, task| {
+        let mut colony = Colony::new(config, 1).unwrap();
+        colony.join(1).unwrap();
+        colony.take_journal();
+        colony.submit(NOW, task).unwrap();
+        let mut steps = Vec::new();
+        loop {
+            let outputs: Vec<_> = std::iter::from_fn(|| colony.poll()).collect();
+            steps.push(colony.journal_must_last());
+            colony.take_journal();
+            for output in outputs {
+                match output {
+                    Output::Call { id, .. } => colony.handle(NOW, Input::Reply(id, Reply::from("42"))),
+                    Output::Done(_) => return steps,
+                    _ => {}
+                }
+            }
+        }
+    };
+    assert_eq!(flushed(config(), task().by("sso")), [false, false, false, true]);
+    assert_eq!(flushed(with_calls(100), task().by("sso")), [true; 4]);
+    assert_eq!(flushed(config(), keyed("k", "q").by("sso")), [true; 4]);
+}
+
+#[test]
 fn a_key_runs_in_one_process_at_a_time_and_is_free_as_soon_as_that_has_gone() {
     let folder = tempfile::tempdir().unwrap();
     let [mut first, mut second] =
@@ -162,4 +208,24 @@ fn a_key_runs_in_one_process_at_a_time_and_is_free_as_soon_as_that_has_gone() {
     assert!(refusal.message.contains("running already in another process"));
     drop(first);
     assert_eq!(second.run(keyed("k", "q")).unwrap().stopped, None);
+}
+
+#[test]
+fn a_closed_store_holds_no_file_and_catches_up_when_it_is_used_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("state.db");
+    let mut host = Host::open(&path, config(), 1).unwrap();
+    let outputs = host.submit(keyed("k", "q")).1.unwrap();
+    host.store.close(&mut host.colony).unwrap();
+    assert!(folder.path().read_dir().unwrap().count() > 1, "a task is running");
+    host.finish(outputs).unwrap();
+    host.store.close(&mut host.colony).unwrap();
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+
+    Host::open(&path, config(), 2).unwrap().run(task()).unwrap();
+    host.run(task()).unwrap();
+    assert_eq!(host.spent_calls(), 3);
+    host.store.close(&mut host.colony).unwrap();
+    std::fs::remove_file(&path).unwrap();
+    assert_eq!(host.submit(task()).1.unwrap_err().code, Code::Storage);
 }

@@ -3,11 +3,13 @@
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::time::Duration;
 
+use futures_util::FutureExt;
 use futures_util::future::join_all;
 use holobiont::provider::Protocol::OpenAi;
-use holobiont::{Budget, Code, Colony, Config, Id, Job, Task};
+use holobiont::{Budget, Code, Colony, Config, Id, Job, Provider, Task};
 use tempfile::tempdir;
 
 use super::{builder, colony, config, stopped, task, until};
@@ -146,4 +148,26 @@ async fn a_file_that_cannot_be_written_stops_the_spending_and_loses_no_answer() 
 
     sql(FILL_DISK);
     assert_eq!(colony.shutdown().await.unwrap_err().code, Code::Storage);
+}
+
+#[tokio::test]
+async fn replies_that_follow_each_other_closely_share_a_flush() {
+    let folder = tempdir().unwrap();
+    let (path, calls) = (folder.path().join("state.db"), AtomicU64::new(0));
+    let staggered = Provider::from_fn(move |_| {
+        let pause = Duration::from_millis(calls.fetch_add(1, SeqCst) % 2 * 2);
+        tokio::time::sleep(pause).map(|()| Ok("ok".into()))
+    });
+    let colony = Colony::builder(config(&["m"])).provider("m", staggered).state(&path).build().await.unwrap();
+    let file = rusqlite::Connection::open(&path).unwrap();
+    let commits = || file.query_row("SELECT count(*) FROM log", [], |row| row.get::<_, i64>(0)).unwrap();
+    // A busy machine may stretch the pause in some rounds.
+    for _ in 0..100 {
+        let before = commits();
+        join_all((0..2).map(|number| colony.run(task(number)))).await;
+        if commits() - before == 2 {
+            return;
+        }
+    }
+    panic!("two tasks always took more than one commit for their reservations and one for their results");
 }
