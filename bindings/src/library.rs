@@ -51,9 +51,22 @@ pub enum Command {
     /// Gives an `Evaluation` as a table, in a string.
     #[cfg(feature = "eval")]
     EvaluationText(Box<holobiont_core::eval::Evaluation>),
-    /// Gives the tasks of a table, as pairs of an id and a `Task`.
-    #[cfg(feature = "eval")]
-    ReadTasks(crate::TableSource),
+    /// Plans a recording of outcomes. Gives the `config` to run it under, the outcome file's `rows`, each swarm's
+    /// `trials` as pairs of a row's position and a `Task`, and their `ceiling` in calls, tokens and dollars.
+    #[cfg(all(feature = "eval", feature = "store"))]
+    PlanTrials {
+        /// That of the colony to be measured.
+        config: Box<Config>,
+        /// Models, species or swarms. With none, the usual ones.
+        swarms: Vec<holobiont_core::Text>,
+        /// What each is run on.
+        tasks: crate::TableSource,
+        /// Whether the host has a check.
+        check: bool,
+    },
+    /// Gives what an outcome file records of a trial's `Outcome`.
+    #[cfg(all(feature = "eval", feature = "store"))]
+    Finding(serde_json::Value),
 }
 
 /// Runs a [`Command`], given as JSON, and returns its result as JSON.
@@ -84,8 +97,15 @@ pub fn command(command: &str) -> Result<String> {
             Command::Compare { outcomes, settings } => to_json(&crate::eval::compare(&outcomes, &settings)?),
             #[cfg(feature = "eval")]
             Command::EvaluationText(evaluation) => to_json(&evaluation.to_string()),
-            #[cfg(feature = "eval")]
-            Command::ReadTasks(tasks) => crate::eval::read_tasks(&tasks)?,
+            #[cfg(all(feature = "eval", feature = "store"))]
+            Command::PlanTrials { config, swarms, tasks, check } => {
+                crate::eval::plan_trials(*config, &swarms, &tasks, check)?
+            }
+            #[cfg(all(feature = "eval", feature = "store"))]
+            Command::Finding(outcome) => {
+                let outcome = from_json(&to_json(&outcome), Code::InvalidValue)?;
+                to_json(&holobiont_core::eval::Finding::of(&outcome))
+            }
         })
     };
     catch(run)?

@@ -14,7 +14,7 @@ from ._function import Function, Functions, by_name
 from ._intuition import Part, to_forget
 from ._json import command, encode
 from ._knowledge import ColonyKnowledge
-from ._learner import Learner, Path, read_state
+from ._learner import Learner, Path, can_pickle, read_state
 from ._memory import ColonyMemory
 from ._model import Callback, Model, is_async
 from ._run import AsyncRun, BlockingRun, Checker, Prompt, Tools
@@ -421,7 +421,7 @@ class Colony(Learner):
         lost = set(self._lost)
 
         def carried(callback: Any, mend: str) -> Any:
-            if _can_pickle(callback):
+            if can_pickle(callback):
                 return callback
             lost.add(mend)
             return _missing
@@ -431,7 +431,7 @@ class Colony(Learner):
             for name, model in self._models.items()
         }
         # A function that is left out is told of when a task needs it.
-        functions = {name: each for name, each in self.functions.items() if _can_pickle(each)}
+        functions = {name: each for name, each in self.functions.items() if can_pickle(each)}
         return self._copy_of(models, carried(self.check, LOST_CHECK), functions, lost)
 
     def _copy_of(
@@ -459,16 +459,6 @@ class Colony(Learner):
 
 LOST_MODELS = "`colony.set_models(...)`"
 LOST_CHECK = "`colony.check = ...`"
-
-
-def _can_pickle(callback: object) -> bool:
-    import pickle
-
-    try:
-        pickle.dumps(callback)
-    except (pickle.PicklingError, AttributeError, TypeError):
-        return False
-    return True
 
 
 def _missing(*_: object) -> Any:

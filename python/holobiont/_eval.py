@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -27,15 +28,10 @@ if TYPE_CHECKING:
 Table: TypeAlias = Path | Iterable[Any]
 
 OUT = "results/outcomes"
-# With these off, a swarm's last task is run as its first was, by its own models.
-UNFAIR = ("learning", "intuition", "traits", "mutation", "failover", "engrams", "commensalism")
 # After one of these, the next trial would fare no better.
 LASTING = ("unauthorized", "quota_exhausted", "budget_exhausted", "internal")
 # A swarm that fails this many tasks before it has one score is set up wrongly.
 PATIENCE = 8
-# These are a swarm's own doing, and leave an answer to score. Any other stop leaves the trial unscored.
-FLAWS = ("task_cap_reached", "reply_truncated", "schema_mismatch", "refused")
-COUNTED = ("cost", "input_tokens", "output_tokens")
 
 
 def compare(
@@ -64,22 +60,12 @@ def compare(
         return command(_native.command, "compare", {"outcomes": outcomes, "settings": settings})
 
     if models is not None:
-        with Colony(models, species=list(species)) as colony:
-            made_up = {arm["name"]: dict.fromkeys(("quality", *COUNTED), 1) for arm in _arms(colony, swarms)}
+        own: Any = {"species": list(species), "budget": budget}
+        colony, plan = _plan(data, models, swarms, check, judges, own)
         # Whatever the real comparison would refuse is refused before anything is paid for.
-        compared([{"id": id, "outcomes": made_up} for id in "ab"])
-        caps: inputs.Budget = {} if budget is None else budget
-        data = record(
-            data,
-            models,
-            swarms=swarms,
-            species=list(species),
-            check=check,
-            judges=judges,
-            out=out,
-            concurrency=concurrency,
-            budget=caps,
-        )
+        one = dict.fromkeys(("quality", "cost", "input_tokens", "output_tokens"), 1)
+        compared([{"id": id, "outcomes": {swarm: one for swarm, _ in plan["trials"]}} for id in "ab"])
+        data = _record(colony, plan, out, concurrency)
     return evaluation(compared(_file(data) or rows(data)))
 
 
@@ -96,6 +82,7 @@ def record(
 ) -> list[dict[str, Any]]:
     """Runs each swarm on every task, and gives the rows that it also writes to `outcomes.jsonl`.
 
+    It first tells the most that this may cost, on standard error.
     Every reply is saved as it comes, so running it again calls no model but for what is new or failed.
 
     Args:
@@ -108,37 +95,62 @@ def record(
         concurrency: The most tasks at once.
         settings: A colony's, such as your own `species`, or `budget`, which saved calls count against too.
     """
+    return _record(*_plan(tasks, models, swarms, check, judges, dict(settings)), out, concurrency)
+
+
+def _file(table: Table) -> str | None:
+    return os.path.expanduser(table) if isinstance(table, str | os.PathLike) else None
+
+
+def _plan(
+    tasks: Table,
+    models: Models,
+    swarms: Sequence[str] | None,
+    check: Checker | None,
+    judges: Sequence[str],
+    settings: dict[str, Any],
+) -> tuple[Colony, dict[str, Any]]:
+    """The colony that runs the trials, and the facade's plan of them."""
+    given = Colony(models, judges={"models": list(judges), "audit": False}, **settings)
+    asked = {
+        "config": given._do("config"),
+        "swarms": [swarms] if isinstance(swarms, str) else swarms or (),
+        "tasks": _file(tasks) or [{"text": row} if isinstance(row, str) else row for row in rows(tasks)],
+        "check": check is not None,
+    }
+    plan = command(_native.command, "plan_trials", asked)
+    fair: Any = plan["config"] | {"models": models}
+    return Colony(check=check, functions=given.functions, **fair), plan
+
+
+def _record(colony: Colony, plan: Mapping[str, Any], out: Path, concurrency: int) -> list[dict[str, Any]]:
     import pathlib
     from concurrent.futures import ThreadPoolExecutor
 
     from ._saved_calls import SavedCall, SavedCalls
 
-    fair: Any = settings | {"mechanisms": dict.fromkeys(UNFAIR, False) | {**settings.get("mechanisms", {})}}
-    colony = Colony(models, check=check, judges={"models": list(judges), "audit": False}, **fair)
-    arms, listed = _arms(colony, swarms), _tasks(colony, tasks, bool(check or judges))
     folder = pathlib.Path(out).expanduser()
     outcomes, replies = folder / "outcomes.jsonl", folder / "saved-replies.jsonl"
     if outcomes.exists() and not replies.exists():
         raise FileExistsError(
             f"{outcomes} was not recorded here, and would be overwritten; give another `out`"
         )
+    _announce(plan)
     folder.mkdir(parents=True, exist_ok=True)
     saved = SavedCalls(replies, colony._models)
     colony._driver.kinds = (partial(SavedCall, saved), *colony._driver.kinds[1:])
-    table: list[dict[str, Any]] = [_row(id, task) for id, task in listed]
+    table: list[dict[str, Any]] = plan["rows"]
+    keys = _keys({row: task for _, trials in plan["trials"] for row, task in trials})
     # The colony comes last so that it is left first: on an exception, it cancels what the threads wait for.
     with saved.file, ThreadPoolExecutor(concurrency) as pool, colony:
         try:
-            for arm in arms:
-                allowed = [
-                    (row, task) for row, (_, task) in zip(table, listed, strict=True) if _may(task, arm)
-                ]
-                trials = pool.map(partial(_trial, colony, arm), [task for _, task in allowed])
+            for swarm, trials in plan["trials"]:
+                ended = pool.map(partial(_trial, colony), [task | {"key": keys[row]} for row, task in trials])
                 has_score = False
-                for count, ((row, _), (outcome, error)) in enumerate(zip(allowed, trials, strict=True), 1):
-                    row["outcomes"][arm["name"]] = outcome
-                    has_score |= outcome["quality"] is not None
-                    is_hopeless = not has_score and count >= min(PATIENCE, len(allowed))
+                for count, ((row, _), (finding, error)) in enumerate(zip(trials, ended, strict=True), 1):
+                    table[row]["outcomes"][swarm] = finding
+                    has_score |= finding["quality"] is not None
+                    is_hopeless = not has_score and count >= min(PATIENCE, len(trials))
                     if fault := saved.fault or (error and (is_hopeless or error.code in LASTING) and error):
                         raise fault
         finally:
@@ -149,69 +161,37 @@ def record(
     return table
 
 
-def _row(id: str, task: Mapping[str, Any]) -> dict[str, Any]:
-    """With all that a router is told of the task."""
-    turns = [turn["content"] for turn in task["messages"] or () if turn["role"] == "user"]
-    row = {"id": id, "type": task["type"], "text": task["text"] or "".join(turns[-1:]), "outcomes": {}}
-    return row | {"embedding": task["embedding"]} if task["embedding"] else row
+def _announce(plan: Mapping[str, Any]) -> None:
+    most = plan["ceiling"]
+    is_priced = all(model["input_price"] is not None for model in plan["config"]["models"])
+    money = f" That may cost up to ${max(most['cost'], 0.01):,.2f}." if is_priced and most["cost"] else ""
+    print(
+        f"At most {most['calls']:,} calls and {most['tokens']:,} tokens, "
+        f"if none is saved and every reply is as long as it may be.{money}",
+        file=sys.stderr,
+    )
 
 
-def _file(table: Table) -> str | None:
-    return os.path.expanduser(table) if isinstance(table, str | os.PathLike) else None
-
-
-def _arms(colony: Colony, wanted: Sequence[str] | None) -> list[dict[str, Any]]:
-    arms: list[dict[str, Any]] = colony._do("swarms")
-    if wanted is None:
-        wanted = (
-            ["solo", "cascade"] if sum(arm["species"] == "solo" for arm in arms) > 1 else ["solo", "vote"]
-        )
-    names = [wanted] if isinstance(wanted, str) else list(wanted)
-    known = {"all", *(arm[key] for arm in arms for key in ("species", "name"))}
-    for name in set(names) - known:
-        raise for_code(
-            "unknown_name", f"`swarms`: there is no {name!r}; there are: {', '.join(sorted(known))}"
-        )
-    return [arm for arm in arms if {"all", arm["name"], arm["species"]} & set(names)]
-
-
-def _tasks(colony: Colony, table: Table, can_score: bool) -> list[tuple[str, dict[str, Any]]]:
-    """Each task after its id, with a key that gives its calls the same seeds in every run."""
+def _keys(tasks: Mapping[int, Mapping[str, Any]]) -> dict[int, str]:
+    """By row, a key that gives a task's calls the same seeds in every run."""
     from ._saved_calls import digest
 
-    given = command(_native.command, "read_tasks", _file(table) or list(map(_as_row, rows(table))))
     repeats: Counter[str] = Counter()
-    for id, task in given:
-        if not can_score and task["expected"] is None:
-            raise for_code(
-                "invalid_task", f"task {id}: nothing can score it; give `expected`, `check` or `judges`"
-            )
+    keys = {}
+    for row, task in sorted(tasks.items()):
         asked = digest([task["text"], task["system"], task["messages"]])
         repeats[asked] += 1
-        task.update(key=f"{asked}.{repeats[asked]}", species=None, conversation=None)
-        colony._do("validate", task)
-    return list(given)
+        keys[row] = f"{asked}.{repeats[asked]}"
+    return keys
 
 
-def _as_row(task: object) -> object:
-    return {"text": task} if isinstance(task, str) else task
-
-
-def _may(task: Mapping[str, Any], arm: Mapping[str, Any]) -> bool:
-    return task["allow"] is None or set(arm["models"]) <= set(task["allow"])
-
-
-def _trial(
-    colony: Colony, arm: Mapping[str, Any], task: Mapping[str, Any]
-) -> tuple[dict[str, Any], HolobiontError | None]:
-    """One swarm's outcome on one task, and why it has no score, if something went wrong."""
+def _trial(colony: Colony, task: Mapping[str, Any]) -> tuple[dict[str, Any], HolobiontError | None]:
+    """What came of one swarm on one task, and why it has no score, if something went wrong."""
     options: Any = {name: value for name, value in task.items() if value or isinstance(value, float)}
-    options["species"] = f"solo:{arm['name']}" if arm["species"] == "solo" else arm["name"]
-    options |= {"remember": False, "knowledge": task["knowledge"]}
-    result: Result[Any] | None = None
+    options |= {"remember": task["remember"], "knowledge": task["knowledge"]}
     failure = None
     try:
-        result = colony.run(options.pop("text", ""), **options)
+        result: Result[Any] = colony.run(options.pop("text", ""), **options)
         if result.quality is None:
             result.raise_if_stopped()
     except HolobiontError as error:
@@ -219,12 +199,7 @@ def _trial(
             raise
         result, failure = error.result, error
     colony.release(task["key"])
-    fields = result.to_dict()
-    faults = [
-        fault for fault in (fields.get("lost"), fields["stopped"]) if fault and fault["code"] not in FLAWS
-    ]
-    if faults and not failure:
-        failure = for_code(faults[0]["code"], faults[0]["message"])
-    calls = [call for call in fields["call_log"] if call["role"] != "judge" and not call["failure"]]
-    outcome = {"quality": None if faults else result.quality, "answer": result.answer, "calls": len(calls)}
-    return outcome | {name: sum(call[name] for call in calls) for name in COUNTED}, failure
+    finding = command(_native.command, "finding", result.to_dict())
+    if not failure and finding["quality"] is None and (stopped := finding.get("stopped")):
+        failure = for_code(stopped["code"], stopped["message"])
+    return finding, failure

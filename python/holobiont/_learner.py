@@ -26,6 +26,16 @@ def read_state(path: Path) -> bytes:
     return _native.read_file(path)
 
 
+def can_pickle(callback: object) -> bool:
+    import pickle
+
+    try:
+        pickle.dumps(callback)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return False
+    return True
+
+
 class Saved:
     """Has a handle of the facade's, and state to save."""
 
@@ -63,7 +73,17 @@ class Standalone(Saved):
         return cast("Self", native.__new__(cls, saved=saved))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.from_bytes, (self.to_bytes(),)
+        """With its teacher or its functions, if pickle can carry them."""
+        carried = {name: value for name, value in vars(self).items() if can_pickle(value)}
+        return self.from_bytes, (self.to_bytes(),), carried
+
+    def __copy__(self) -> Self:
+        twin = self.from_bytes(self.to_bytes())
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.__copy__()
 
 
 class Learner(Saved):

@@ -121,6 +121,9 @@ class Model:
 
     def __init__(self, callback: Callback, **settings: Unpack[ModelSettings]) -> None:
         """Prices are in dollars per million tokens."""
+        sdk = type(callback).__module__.partition(".")[0]
+        if sdk in ("openai", "anthropic") and not callable(callback):
+            raise TypeError(f'a client needs the name of a model: write `Model.{sdk}(client, "MODEL")`')
         self.callback = callback
         self.is_async = is_async(callback, "a model")
         self.settings = settings

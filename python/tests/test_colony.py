@@ -487,3 +487,21 @@ def test_importing_it_needs_no_other_package_and_no_asyncio():
         print(added - sys.stdlib_module_names, "asyncio" in added)
     """
     assert run_script(source) == "{'holobiont'} False\n"
+
+
+def test_closing_lets_go_of_the_state_file(tmp_path):
+    with Colony({"m": lambda _: "ok"}, state=tmp_path / "state.db") as colony:
+        id = colony.run("Hello").id
+    assert [path.name for path in tmp_path.iterdir()] == ["state.db"]
+    assert colony.feedback(id, 1.0)
+
+
+def test_a_client_in_the_place_of_a_model_is_told_what_to_write():
+    client = type("OpenAI", (), {"__module__": "openai._client"})()
+    with pytest.raises(TypeError, match=r"Model.openai\(client"):
+        Colony({"m": client})
+
+
+def test_a_wrong_type_is_named_in_plain_words():
+    with pytest.raises(InputError, match="`budget`: expected an object; found integer `5`"):
+        Colony({"m": lambda _: "ok"}, budget=5)

@@ -168,7 +168,7 @@ def test_it_stops_before_money_is_wasted(tmp_path):
     record = partial(holobiont.record, models=pupils(calls), out=tmp_path)
     with pytest.raises(InputError, match="task 3: nothing can score it"):
         record([*tasks(2), "easy 2"])
-    with pytest.raises(InputError, match="no 'smal'"):
+    with pytest.raises(InputError, match='no swarm named "smal"'):
         record(tasks(2), swarms=["smal"])
     assert not calls
     with pytest.raises(CapError):
@@ -176,6 +176,13 @@ def test_it_stops_before_money_is_wasted(tmp_path):
     assert len(calls) <= 5
     with pytest.raises(ModelError):
         record(tasks(50), models={"broken": lambda request: 1 / 0})
+
+
+def test_it_first_tells_the_most_that_it_may_cost(tmp_path, capsys):
+    holobiont.record(tasks(3), pupils([]), swarms=["large", "vote:small"], out=tmp_path)
+    said = capsys.readouterr().err
+    assert said.startswith("At most 18 calls")
+    assert "may cost up to $0." in said
 
 
 def test_rows_and_data_frames_compare_as_their_file_does():

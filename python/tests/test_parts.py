@@ -1,6 +1,7 @@
 """The router, the equations, intuition, cards and memory, each on its own."""
 
 import asyncio
+import copy
 import pickle
 
 import pandas
@@ -171,3 +172,10 @@ def test_a_colony_types_untyped_tasks_as_it_was_taught():
     colony.consolidate()
     assert (colony.guess("my card bounced").label, colony.run("card was declined").type) == ("payments",) * 2
     assert (colony.forget(texts=["card was declined"]), colony.intuition_status().lessons) == (1, 0)
+
+
+def test_a_copy_keeps_its_teacher_and_its_functions():
+    net, cards = Intuition(teacher=str.upper), Knowledge(functions={"track": repr})
+    for twin in (copy.copy, copy.deepcopy, lambda part: pickle.loads(pickle.dumps(part))):
+        assert twin(net).contemplate("parcel").label == "PARCEL"
+        assert twin(cards).functions == {"track": repr}

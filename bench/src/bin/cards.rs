@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Parser;
-use holobiont_bench::{embeddings, order, read_jsonl};
+use holobiont_bench::{embeddings, read_jsonl};
+use holobiont_core::eval::shuffled;
 use holobiont_core::{
     Text,
     knowledge::{Card, Knowledge, Question, Route, State, Test, Verdict},
@@ -127,7 +128,7 @@ fn gating(deck: &Knowledge, queries: &[Labelled]) -> Result<()> {
     let [mut cold, mut labels, mut thumbs, mut tests] = [(); 4].map(|()| Tally::default());
     cold.run(deck, queries.iter())?;
     for seed in 0..SHUFFLES {
-        let shuffled: Vec<_> = order(queries.len(), seed).into_iter().map(|at| &queries[at]).collect();
+        let shuffled: Vec<_> = shuffled(queries.len(), seed).into_iter().map(|at| &queries[at]).collect();
         let (first, second) = shuffled.split_at(shuffled.len() / 2);
         for (taught, asked) in [(first, second), (second, first)] {
             labels.run(&with_labels(deck, taught)?, asked.iter().copied())?;

@@ -1,14 +1,13 @@
 //! How much of the gain from true task types a router keeps when types emerge from the texts instead.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Parser;
-use holobiont_bench::{order, read_jsonl};
+use holobiont_bench::{Row, read_jsonl};
 use holobiont_core::competition::{Goal, Query, Router};
-use holobiont_core::{Intuition, Text};
-use serde::Deserialize;
+use holobiont_core::eval::shuffled;
+use holobiont_core::intuition::Intuition;
 
 const COST_WEIGHT: f64 = 0.3;
 
@@ -21,19 +20,6 @@ struct Args {
     seeds: u64,
 }
 
-#[derive(Deserialize)]
-struct Task {
-    r#type: Text,
-    text: Text,
-    outcomes: BTreeMap<Text, Outcome>,
-}
-
-#[derive(Deserialize)]
-struct Outcome {
-    quality: f64,
-    cost: f64,
-}
-
 #[derive(Clone, Copy, Debug)]
 enum Told {
     Nothing,
@@ -42,19 +28,19 @@ enum Told {
     TrueTypes,
 }
 
-fn mean_reward(tasks: &[Task], told: Told, seed: u64) -> Result<f64> {
+fn mean_reward(tasks: &[Row], told: Told, seed: u64) -> Result<f64> {
     let arms = || tasks[0].outcomes.keys();
     let mean_cost = |arm| tasks.iter().map(|task| task.outcomes[arm].cost).sum::<f64>() / tasks.len() as f64;
     let scale = arms().map(|arm| mean_cost(&**arm)).fold(0.0, f64::max);
     let goal = Goal { cost_scale: Some(scale), ..Goal::weighted(COST_WEIGHT) };
     let mut router = Router::new(arms().map(|arm| (**arm).into()).collect(), goal.into(), seed, 0)?;
     let (mut net, mut reward) = (Intuition::default(), 0.0);
-    for task in order(tasks.len(), seed).into_iter().map(|at| &tasks[at]) {
+    for task in shuffled(tasks.len(), seed).into_iter().map(|at| &tasks[at]) {
         let (task_type, text) = match told {
             Told::Nothing => (None, ""),
             Told::TextOnly => (None, &*task.text),
             Told::EmergentTypes => (net.group(&task.text)?, &*task.text),
-            Told::TrueTypes => (Some(task.r#type.clone()), &*task.text),
+            Told::TrueTypes => (Some(task.task_type.clone()), &*task.text),
         };
         let choice =
             router.choose(&Query { task_type: &task_type.unwrap_or_default(), text, ..Query::default() })?;
@@ -67,7 +53,7 @@ fn mean_reward(tasks: &[Task], told: Told, seed: u64) -> Result<f64> {
 
 fn main() -> Result<()> {
     let args = Args::parse();
-    let tasks: Vec<Task> = read_jsonl(&args.outcomes)?;
+    let tasks: Vec<Row> = read_jsonl(&args.outcomes)?;
     let mut rewards = Vec::new();
     for told in [Told::Nothing, Told::TextOnly, Told::EmergentTypes, Told::TrueTypes] {
         let total: Result<f64> = (0..args.seeds).map(|seed| mean_reward(&tasks, told, seed)).sum();

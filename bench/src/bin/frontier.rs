@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use holobiont::eval::outcomes::{self, Outcomes};
-use holobiont::eval::replay::{Policy, Replay, Scenario};
+use holobiont_core::eval::{Policy, Replay, Scenario};
+use holobiont_files::outcomes::{self, Outcomes};
 
 const COST_WEIGHTS: [f64; 5] = [0.0, 0.05, 0.15, 0.3, 0.6];
 const PANEL: (f64, f64) = (400.0, 290.0);

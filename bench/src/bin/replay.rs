@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use holobiont::eval::outcomes::{self, Outcomes};
-use holobiont::eval::replay::{Policy, Replay, Scenario, shuffled};
+use holobiont_core::eval::{Policy, Replay, Scenario, shuffled};
+use holobiont_files::outcomes::{self, Outcomes};
 use serde::{Deserialize, Serialize};
 
 const COST_WEIGHTS: [f64; 2] = [0.0, 0.3];

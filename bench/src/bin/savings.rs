@@ -7,10 +7,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use holobiont_bench::{order, read_jsonl};
+use holobiont_bench::{Recorded, Row, mean_and_error, read_jsonl};
 use holobiont_core::competition::{Plan, Query, Rung};
+use holobiont_core::eval::shuffled;
 use holobiont_core::{Colony, Config, Failure, Host, Model, Reply, Request, Rng, Task, Text};
-use serde::Deserialize;
 
 const CHECK_ERROR: f64 = 0.1;
 
@@ -28,22 +28,6 @@ struct Args {
     /// Tells the colony how the models' prices compare. Otherwise it finds out by paying.
     #[arg(long)]
     priced: bool,
-}
-
-#[derive(Deserialize)]
-struct Row {
-    #[serde(rename = "type")]
-    task_type: Text,
-    text: Text,
-    outcomes: BTreeMap<Text, Recorded>,
-}
-
-#[derive(Deserialize)]
-struct Recorded {
-    quality: f64,
-    cost: f64,
-    #[serde(default)]
-    answer: String,
 }
 
 #[derive(Clone, Copy)]
@@ -115,12 +99,12 @@ fn colony(
         if priced { model.priced(price, price) } else { model }
     };
     let compete = Some(vec!["solo".into(), "cascade".into()]);
-    let config = Config { compete, seed, ..Config::new(order(singles.len(), seed).into_iter().map(model)) };
+    let config =
+        Config { compete, seed, ..Config::new(shuffled(singles.len(), seed).into_iter().map(model)) };
     let (mut colony, mut rng, mut totals) =
         (Colony::new(config, 1)?, Rng::new(seed).fork(1), Totals::default());
-    for row in order(rows.len(), seed).into_iter().map(|at| &rows[at]) {
-        let text = if row.text.is_empty() { "(not recorded)".into() } else { row.text.clone() };
-        let task = Task { check: scenario.check, ..Task::new(text).of_type(row.task_type.clone()) };
+    for row in shuffled(rows.len(), seed).into_iter().map(|at| &rows[at]) {
+        let task = Task { check: scenario.check, ..row.task() };
         let outcome = colony.run_on(task, &mut Replay { row, rng: &mut rng, latest_quality: 0.0 })?;
         let quality = row.outcomes[&outcome.model.context("a task got no answer")?].quality;
         if scenario.feedback {
@@ -162,11 +146,9 @@ fn cheapest_first(rows: &[Row], singles: &[(Text, Totals)], check: bool, seed: u
 }
 
 /// The mean and its standard error, in percent.
-fn summary(shares: impl Iterator<Item = f64> + Clone) -> String {
-    let count = shares.clone().count() as f64;
-    let mean = shares.clone().sum::<f64>() / count;
-    let variance = shares.map(|share| (share - mean).powi(2)).sum::<f64>() / (count - 1.0).max(1.0);
-    format!("{:.1} ± {:.1}", 100.0 * mean, 100.0 * (variance / count).sqrt())
+fn summary(shares: impl Iterator<Item = f64>) -> String {
+    let (mean, error) = mean_and_error(&shares.collect::<Vec<_>>());
+    format!("{:.1} ± {:.1}", 100.0 * mean, 100.0 * error)
 }
 
 fn against(best: Totals, runs: &[Totals]) -> String {

@@ -1,4 +1,7 @@
+import com.google.gson.Gson
+import com.google.gson.JsonParser
 import holobiont.*
+import java.nio.file.Files
 import java.util.concurrent.CountDownLatch
 import java.util.concurrent.TimeUnit
 import java.util.concurrent.atomic.AtomicInteger
@@ -88,6 +91,34 @@ fun aColonyConsultsItsCardsAndMemory() {
     check(colony.forgetUser("ana") > 0uL && "Porto" !in String(colony.save()))
 }
 
+fun outcomesAreCompared() {
+    val outcomes = """{"large": {"quality": 1, "cost": 10}, "small": {"quality": 1, "cost": 1}}"""
+    val rows = (1..40).map { """{"id": $it, "outcomes": $outcomes}""" }
+    val evaluation = command("""{"compare": {"outcomes": $rows, "settings": {"baseline": "large", "seeds": 2}}}""")
+    val recommendation = JsonParser.parseString(evaluation).asJsonObject["recommendation"].asJsonObject
+    check("small" in recommendation["text"].asString) { evaluation }
+}
+
+fun cardsAreReadGrownAndWritten() {
+    val folder = Files.createTempDirectory("cards").toFile()
+    val (sheet, copy) = listOf("faq.csv", "all.md").map(folder::resolve)
+    sheet.writeText("id,question,answer\nhours,When are you open?,From 9 to 18.\n")
+    val cards = Knowledge("[]")
+    fun ask(name: String, argument: Any) = JsonParser.parseString(cards.command(Gson().toJson(mapOf(name to argument))))
+    ask("read", listOf(sheet.path))
+    check(cards.route("When are you open?").answer == "From 9 to 18.")
+
+    check(cards.route("Where can I park?").state == "blind_spot")
+    val gap = ask("scan", 1).asJsonObject["gaps"].asJsonArray[0]
+    val number = ask("propose", listOf(gap, "Title: Parking\nAnswer: In the moat.", true)).asJsonObject["number"]
+    ask("approve", listOf(number, "Behind the shop."))
+    check(cards.route("Where can I park?").answer == "Behind the shop.")
+
+    ask("write", copy.path)
+    check("Behind the shop." in copy.readText())
+    folder.deleteRecursively()
+}
+
 fun main() {
     val tests = listOf(
         ::theRouterReplays,
@@ -98,6 +129,8 @@ fun main() {
         ::checksAndToolsAreCalled,
         ::theStagesWorkAlone,
         ::aColonyConsultsItsCardsAndMemory,
+        ::outcomesAreCompared,
+        ::cardsAreReadGrownAndWritten,
     )
     val failures = tests.count { test ->
         val failure = runCatching(test).exceptionOrNull()

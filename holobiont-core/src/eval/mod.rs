@@ -39,6 +39,7 @@ macro_rules! named {
 mod compare;
 mod outcomes;
 mod replay;
+mod trials;
 
 pub use compare::{
     Advice, CompareSettings, Contender, ContenderKind, Coverage, Evaluation, Recommendation, compare,
@@ -46,3 +47,4 @@ pub use compare::{
 };
 pub use outcomes::{Outcome, Outcomes, Task};
 pub use replay::{Policy, Replay, Scenario, Score, shuffled};
+pub use trials::{Ceiling, Finding, Row, calls_model, prepare_trials, trial};

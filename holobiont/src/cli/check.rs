@@ -5,22 +5,19 @@
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::process::{ExitStatus, Stdio};
+use std::process::ExitStatus;
 use std::sync::{Arc, OnceLock};
+use std::thread;
 use std::time::Duration;
-use std::{env, io, thread};
 
 use anyhow::{Context, Result, bail, ensure};
 use holobiont::settings::Settings;
 use holobiont::{Job, Task, Text};
-use holobiont_store::Address;
 use serde_json::json;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
-use tokio::process::Command;
 use tokio::sync::Semaphore;
 
-/// How much of the end of each output is kept.
-const TAIL_BYTES: usize = 4096;
+use super::shell;
+
 /// Linux refuses to start a program with a variable of more than 128 KiB.
 const VARIABLE_BYTES: usize = 100_000;
 
@@ -44,11 +41,11 @@ impl Check {
     pub fn new(command: &str, timeout: Duration, settings: &Settings) -> Result<Self> {
         ensure!(!command.trim().is_empty(), "--check: the command is empty");
         #[cfg(unix)]
-        ensure_runnable(command).context("--check")?;
+        shell::ensure_runnable(command).context("--check")?;
         Ok(Self(Arc::new(Shared {
             command: command.to_owned(),
             timeout,
-            withheld: withheld(settings),
+            withheld: shell::withheld(settings),
             turns: Semaphore::new(thread::available_parallelism().map_or(1, usize::from).max(2)),
             complaint: OnceLock::new(),
             has_scored: OnceLock::new(),
@@ -82,19 +79,6 @@ impl Check {
     }
 }
 
-/// The variables that hold a provider's key, a server's or a fleet's password, which no command of the user's is given.
-pub fn withheld(settings: &Settings) -> Vec<OsString> {
-    let keys: Vec<_> =
-        settings.key_variables().filter_map(env::var_os).filter(|key| key.len() >= 8).collect();
-    let copies = env::vars_os().filter(|(_, value)| keys.contains(value)).map(|(name, _)| name);
-    let is_fleet =
-        |name: &&str| env::var_os(name).is_some_and(|state| !matches!(Address::of(state), Ok(None)));
-    let own = ["HOLOBIONT_API_KEY", "HOLOBIONT_ADMIN_KEY"]
-        .into_iter()
-        .chain(Some("HOLOBIONT_STATE").filter(is_fleet));
-    settings.key_variables().map(OsString::from).chain(own.map(OsString::from)).chain(copies).collect()
-}
-
 impl Shared {
     async fn score(&self, id: &str, task: &Task, answer: &str) -> Result<f64> {
         let _turn = self.turns.acquire().await?;
@@ -108,10 +92,7 @@ impl Shared {
         let facts = json!({"id": id, "type": task_type, "text": task.text, "expected": expected, "messages": task.messages});
         file.write_all(facts.to_string().as_bytes())?;
 
-        let mut command = shell(&self.command);
-        for name in &self.withheld {
-            command.env_remove(name);
-        }
+        let mut command = shell::command(&self.command, &self.withheld);
         let variables =
             [("ID", id), ("TYPE", task_type), ("TEXT", &task.text), ("EXPECTED", expected.unwrap_or(""))];
         for (name, value) in variables.map(|(name, value)| (format!("HOLOBIONT_{name}"), value)) {
@@ -127,7 +108,9 @@ impl Shared {
         }
         command.env("HOLOBIONT_TASK", file.path());
 
-        let Ok(ended) = tokio::time::timeout(self.timeout, execute(command, answer)).await else {
+        let Ok(ended) =
+            tokio::time::timeout(self.timeout, shell::execute(command, answer, shell::last_line)).await
+        else {
             bail!("the command did not end within {:?} (--check-timeout)", self.timeout);
         };
         let (status, said, complaint) = ended.context("the command could not be started")?;
@@ -161,73 +144,4 @@ fn verdict(status: ExitStatus, said: &str, complaint: &str, answer: &str) -> Res
         (Some(_), _) => Ok(0.0),
         (None, _) => bail!("the command was ended by {status}"),
     }
-}
-
-async fn execute(mut command: Command, answer: &str) -> io::Result<(ExitStatus, String, String)> {
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-    let mut child = command.spawn()?;
-    let family = Family(child.id());
-    let (input, output, errors) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-    let feed = async {
-        // A command need not read its input.
-        let _ = input?.write_all(answer.as_bytes()).await;
-        Some(())
-    };
-    let wait = async {
-        let status = child.wait().await;
-        // Whatever it left running would keep the pipes open.
-        drop(family);
-        status
-    };
-    let (status, _, said, complaint) = tokio::join!(wait, feed, last_line(output), last_line(errors));
-    Ok((status?, said, complaint))
-}
-
-pub async fn last_line(pipe: Option<impl AsyncRead + Unpin>) -> String {
-    let Some(mut pipe) = pipe else { return String::new() };
-    let mut tail = Vec::with_capacity(4 * TAIL_BYTES);
-    while let Ok(1..) = pipe.read_buf(&mut tail).await {
-        tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
-    }
-    format!("{:.300}", String::from_utf8_lossy(&tail).trim().lines().last().unwrap_or_default().trim())
-}
-
-/// A command's process group, which ends with it.
-pub struct Family(pub Option<u32>);
-
-impl Drop for Family {
-    fn drop(&mut self) {
-        #[cfg(unix)]
-        if let Some(leader) = self.0.and_then(|id| rustix::process::Pid::from_raw(id.cast_signed())) {
-            let _ = rustix::process::kill_process_group(leader, rustix::process::Signal::KILL);
-        }
-    }
-}
-
-pub fn shell(script: &str) -> Command {
-    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
-    #[cfg(unix)]
-    command.args(["-c", script]).process_group(0);
-    #[cfg(windows)]
-    command.arg("/C").raw_arg(script);
-    command
-}
-
-/// Finds a slip in the command before an answer has been paid for, and without running it.
-#[cfg(unix)]
-fn ensure_runnable(script: &str) -> Result<()> {
-    let sh = |arguments: &[&str]| std::process::Command::new("sh").args(arguments).output();
-    let parsed = sh(&["-n", "-c", script])?;
-    ensure!(parsed.status.success(), "{}", String::from_utf8_lossy(&parsed.stderr).trim());
-    let program = script.split_whitespace().next().unwrap_or_default();
-    let is_plain =
-        program.chars().all(|c| c.is_alphanumeric() || "./_-".contains(c)) && !script.contains("()");
-    if is_plain {
-        let find = r#"case $0 in */*) test -f "$0" && test -x "$0";; *) command -v -- "$0";; esac"#;
-        ensure!(
-            sh(&["-c", find, program])?.status.success(),
-            "`{program}` was not found, or is not executable"
-        );
-    }
-    Ok(())
 }

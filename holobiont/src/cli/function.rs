@@ -4,7 +4,6 @@
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,10 +11,11 @@ use anyhow::{Context, Result, bail, ensure};
 use holobiont::knowledge::FunctionCall;
 use holobiont::settings::{Library, Settings};
 use holobiont::{Builder, limits};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncReadExt;
+use tokio::process::ChildStdout;
 use tokio::sync::Semaphore;
 
-use super::check::{Family, last_line, shell, withheld};
+use super::shell;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const AT_ONCE: usize = 16;
@@ -30,7 +30,7 @@ impl Functions {
     pub fn of(settings: &Settings) -> Self {
         Self {
             library: settings.library.clone(),
-            withheld: withheld(settings),
+            withheld: shell::withheld(settings),
             turns: Semaphore::new(AT_ONCE),
         }
     }
@@ -64,31 +64,16 @@ impl Functions {
     async fn execute(&self, script: &str, call: &FunctionCall) -> Result<String> {
         let mut file = tempfile::Builder::new().prefix("holobiont-call-").suffix(".json").tempfile()?;
         file.write_all(&serde_json::to_vec(call)?)?;
-        let mut command = shell(script);
-        self.withheld.iter().for_each(|name| _ = command.env_remove(name));
+        let mut command = shell::command(script, &self.withheld);
         command.env("HOLOBIONT_CALL", file.path()).env("HOLOBIONT_USER", call.user.as_deref().unwrap_or(""));
         command.current_dir(self.library.folder.join("."));
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-        let mut child = command.spawn().context("it could not be started")?;
-        let family = Family(child.id());
-        let (input, output, errors) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let feed = async {
-            // A command need not read its input.
-            let _ = input?.write_all(format!("{}\n", call.text).as_bytes()).await;
-            Some(())
-        };
-        let read = async {
+        let read = async |output: Option<ChildStdout>| {
             let mut bytes = Vec::new();
             output?.take(limits::REPLY_BYTES as u64 + 1).read_to_end(&mut bytes).await.ok().map(|_| bytes)
         };
-        let wait = async {
-            let status = child.wait().await;
-            // Whatever it left running would keep the pipes open.
-            drop(family);
-            status
-        };
-        let (status, _, bytes, complaint) = tokio::join!(wait, feed, read, last_line(errors));
-        let (status, bytes) = (status?, bytes.unwrap_or_default());
+        let ended = shell::execute(command, &format!("{}\n", call.text), read).await;
+        let (status, bytes, complaint) = ended.context("it could not be started")?;
+        let bytes = bytes.unwrap_or_default();
         ensure!(bytes.len() <= limits::REPLY_BYTES, "it printed more than {} bytes", limits::REPLY_BYTES);
         ensure!(status.success(), "it ended with {status}. {complaint}");
         match String::from_utf8(bytes).context("what it printed is not UTF-8")?.trim() {

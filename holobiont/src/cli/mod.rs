@@ -16,15 +16,18 @@ mod mcp;
 mod options;
 mod run;
 mod serve;
+mod shell;
 mod state;
 mod terminal;
 mod viz;
 mod watch;
 
 use std::process::ExitCode;
+use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use tokio::runtime;
 
 /// Learns which model and which multi-call strategy to use for each kind of task.
 #[derive(Parser)]
@@ -93,10 +96,20 @@ fn dispatch(command: Command) -> Result<()> {
     }
 }
 
+/// One worker carries thousands of calls a second, and more would only wake each other.
 fn block_on(command: impl Future<Output = Result<()>>) -> Result<()> {
-    let runtime = tokio::runtime::Runtime::new()?;
+    run_on(runtime::Builder::new_multi_thread().worker_threads(1), command)
+}
+
+fn run_on(runtime: &mut runtime::Builder, command: impl Future<Output = Result<()>>) -> Result<()> {
+    let runtime = runtime.enable_all().build()?;
     let result = runtime.block_on(command);
     // A look-up of a host name that nobody waits for any more must not hold up the exit.
-    runtime.shutdown_timeout(std::time::Duration::from_millis(200));
+    runtime.shutdown_timeout(Duration::from_millis(200));
     result
+}
+
+/// Milliseconds since 1970.
+fn now() -> u64 {
+    UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as u64)
 }

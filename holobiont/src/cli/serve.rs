@@ -16,7 +16,7 @@ use super::check::Check;
 use super::interrupt::Interrupts;
 use super::options::{Options, seconds};
 use super::watch::Watch;
-use super::{forget, terminal};
+use super::{forget, run_on, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -81,13 +81,10 @@ fn address(text: &str) -> Result<IpAddr, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let runtime = match args.threads.get() {
-        1 => Builder::new_current_thread().enable_all().build()?,
-        threads => Builder::new_multi_thread().worker_threads(threads).enable_all().build()?,
-    };
-    let result = runtime.block_on(serve(args));
-    runtime.shutdown_timeout(Duration::from_millis(200));
-    result
+    match args.threads.get() {
+        1 => run_on(&mut Builder::new_current_thread(), serve(args)),
+        threads => run_on(Builder::new_multi_thread().worker_threads(threads), serve(args)),
+    }
 }
 
 async fn serve(args: Args) -> Result<()> {
@@ -105,7 +102,8 @@ async fn serve(args: Args) -> Result<()> {
     setup.withhold(keys.variables());
     let check = setup.check.take();
     let address = SocketAddr::new(args.host, args.port);
-    let listener = serve::bind(address).with_context(|| format!("cannot listen at {address}"))?;
+    let listener =
+        serve::bind(address).with_context(|| format!("cannot listen at {address} (--host, --port)"))?;
     setup.fetch().await?;
     let state = args.options.state.as_deref();
     let colony = setup.start(state).await?;

@@ -1,12 +1,11 @@
 //! `holobiont feedback`, `report` and `migrate`, which work on a state file and call no model.
 
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use holobiont::Period;
 use holobiont::core::Colony;
 use holobiont::settings::Settings;
-use holobiont::{Id, Period};
 use holobiont_store::{Address, Fleet, Milestone, Store};
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -17,7 +16,7 @@ use super::terminal;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  holobiont feedback 3f9a6c1d22b07e54-1 0.8 --state colony.db")]
 pub struct FeedbackArgs {
-    /// The id that `ask` printed, or a `result_id` from answers.jsonl
+    /// The id that `ask` printed or `serve` returned, or a `result_id` from answers.jsonl
     id: String,
     /// From 0 (useless) to 1 (right)
     #[arg(allow_negative_numbers = true)]
@@ -60,8 +59,8 @@ pub fn migrate(args: &MigrateArgs) -> Result<()> {
 }
 
 pub fn feedback(args: &FeedbackArgs) -> Result<()> {
-    let id: Id =
-        args.id.trim().parse().map_err(|error| anyhow!("{error}; in answers.jsonl it is `result_id`"))?;
+    let id = holobiont::serve::parse_id(&args.id)
+        .map_err(|error| anyhow!("{error}; in answers.jsonl it is `result_id`"))?;
     let is_first = with_colony(&args.state, |colony, now| colony.feedback(now, id, args.quality))??;
     match is_first {
         true => terminal::line(format_args!("Counted {} for {id}.", args.quality)),
@@ -130,7 +129,7 @@ fn data_folder() -> Option<PathBuf> {
 }
 
 pub fn with_colony<T>(path: &Path, act: impl FnOnce(&mut Colony, u64) -> T) -> Result<T> {
-    let now = UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as u64);
+    let now = super::now();
     if let Some(address) = Address::of(path)? {
         let (fleet, colony) = Fleet::visit(&address, fastrand::u64(..))?;
         fleet.receipt(Milestone::Ready).wait()?;

@@ -4,6 +4,7 @@ use std::fmt::{Display, Write as _};
 use std::io::{self, ErrorKind, Write};
 
 use anyhow::{Context, Result};
+use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 
 use super::live;
@@ -54,6 +55,21 @@ pub fn json(value: &impl Serialize) -> Result<()> {
 pub fn note(text: impl Display) {
     let text = harmless(&format!("{text}\n"));
     let _ = live::aside(&text, || io::stderr().write_all(text.as_bytes()));
+}
+
+/// Columns under their `header`, aligned right unless their position is among the `words`.
+pub fn table<R>(header: &[&str], words: &[usize], rows: impl IntoIterator<Item = R>) -> String
+where
+    R: IntoIterator<Item = String>,
+{
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(header);
+    table.add_rows(rows.into_iter().map(|row| row.into_iter().take(header.len())));
+    for (position, column) in table.column_iter_mut().enumerate() {
+        let alignment = if words.contains(&position) { CellAlignment::Left } else { CellAlignment::Right };
+        column.set_padding((0, 2)).set_cell_alignment(alignment);
+    }
+    table.trim_fmt()
 }
 
 /// Dollars to three significant digits or, where no model has a price, weighted tokens.

@@ -27,8 +27,8 @@ impl Watch {
     /// The same provider, watched.
     pub fn over(&self, provider: Provider) -> Provider {
         let watch = self.clone();
-        Provider::streaming(move |request, chunks| {
-            let (watch, provider) = (watch.clone(), provider.clone());
+        provider.behind(move |provider, request, chunks| {
+            let watch = watch.clone();
             async move {
                 let result = provider.stream(request.clone(), chunks).await;
                 watch.note(request.model.clone(), result.as_ref().err());

@@ -59,10 +59,10 @@ impl CallCache {
     /// `provider`, asked only for what is not saved. `version` tells its model from others, as
     /// [`Settings::version_of`](crate::settings::Settings::version_of) does, and is written to the file.
     pub fn over(&self, version: Value, provider: Provider) -> Provider {
-        let shared = Arc::new((self.clone(), version, provider));
-        Provider::streaming(move |request, chunks| {
+        let shared = Arc::new((self.clone(), version));
+        provider.behind(move |provider, request, chunks| {
             let shared = shared.clone();
-            async move { shared.0.call(&shared.1, &shared.2, request, chunks).await }
+            async move { shared.0.call(&shared.1, &provider, request, chunks).await }
         })
     }
 

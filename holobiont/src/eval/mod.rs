@@ -1,8 +1,7 @@
-//! Measures Holobiont on recorded data, without calling a model.
+//! The files of a measurement: recorded outcomes, and calls that are saved so that none is paid for twice.
 
 mod cache;
 mod journal;
-pub mod replay;
 
 pub use holobiont_files::outcomes;
 

@@ -70,6 +70,20 @@ impl Provider {
         Self { call, protocol: None, takes_tools: true }
     }
 
+    /// This provider behind a function of yours, which is given it with each call: to log or cache, say.
+    #[must_use]
+    pub fn behind<F>(self, call: impl Fn(Self, Arc<Request>, Chunks) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<Reply, Failure>> + Send + 'static,
+    {
+        let (protocol, takes_tools) = (self.protocol, self.takes_tools);
+        Self {
+            protocol,
+            takes_tools,
+            ..Self::streaming(move |request, chunks| call(self.clone(), request, chunks))
+        }
+    }
+
     /// Tells `model` what can be sent to it this way.
     pub(crate) fn describe(&self, model: &mut Model) {
         model.protocol = self.protocol.map(|protocol| protocol.name().into()).or(model.protocol.take());

@@ -8,7 +8,7 @@ use axum::response::Response;
 use axum::{Extension, Json};
 use holobiont_core::competition::{Report, Trails};
 use holobiont_core::intuition::{self, Contemplation, Reflection};
-use holobiont_core::{Fossil, Id, Status, Text};
+use holobiont_core::{Fossil, Status, Text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -18,7 +18,7 @@ use super::decisions::Decision;
 use super::error::Refusal;
 use super::keys::{Caller, Need};
 use super::openapi::Api;
-use super::{App, chat};
+use super::{App, parse_id};
 
 pub(super) type Shared = State<Arc<App>>;
 pub(super) type Who = Extension<Caller>;
@@ -112,8 +112,16 @@ async fn model(State(app): Shared, Path(name): Path<String>) -> Reply<Value> {
 struct Feedback {
     /// The response's `id`.
     id: String,
-    /// From 0 (useless) to 1 (right).
-    quality: f64,
+    quality: Quality,
+}
+
+/// From 0 (useless) to 1 (right), or thumbs up or down.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a number from 0 to 1, true or false")]
+#[schemars(inline)]
+enum Quality {
+    Score(f64),
+    Thumb(bool),
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -122,19 +130,18 @@ struct Counted {
     counted: bool,
 }
 
-fn parse_id(written: &str) -> Result<Id, Refusal> {
-    let written = written.trim();
-    Ok(chat::ID_PREFIXES.iter().find_map(|prefix| written.strip_prefix(prefix)).unwrap_or(written).parse()?)
-}
-
 async fn feedback(State(app): Shared, Extension(caller): Who, Sent(sent): Sent<Feedback>) -> Reply<Counted> {
     let id = parse_id(&sent.id)?;
+    let quality = match sent.quality {
+        Quality::Score(score) => score,
+        Quality::Thumb(is_up) => is_up.into(),
+    };
     let counted = match caller.account.as_deref().filter(|_| !caller.may(Need::Edit)) {
-        Some(account) => app.colony.feedback_from(account, id, sent.quality).await?,
-        None => app.colony.feedback(id, sent.quality).await?,
+        Some(account) => app.colony.feedback_from(account, id, quality).await?,
+        None => app.colony.feedback(id, quality).await?,
     };
     if counted {
-        app.metrics.rated(sent.quality);
+        app.metrics.rated(quality);
     }
     Ok(Json(Counted { counted }))
 }

@@ -23,7 +23,7 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, Stream, StreamExt};
-use holobiont_core::{Code, Error, Result, Task, Text};
+use holobiont_core::{Code, Error, Id, Result, Task, Text};
 use tokio::net::TcpListener;
 
 use self::body::Bodies;
@@ -181,6 +181,12 @@ impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Server").field("options", &self.options).finish_non_exhaustive()
     }
+}
+
+/// Reads a task's id, as it is or as a response of either protocol has it.
+pub fn parse_id(written: &str) -> Result<Id> {
+    let written = written.trim();
+    chat::ID_PREFIXES.iter().find_map(|prefix| written.strip_prefix(prefix)).unwrap_or(written).parse()
 }
 
 fn invalid(message: impl ToString) -> Error {

@@ -54,7 +54,7 @@ impl OpenShelf {
             line
         };
         match self {
-            Self::File(path) => append(path, &decisions.iter().flat_map(line).collect::<Vec<_>>()),
+            Self::File(path) => append(path, &decisions.iter().map(line).collect::<Vec<_>>().concat()),
             Self::Fleet(logbook) => logbook
                 .append(decisions.iter().take(FLEET_BATCH).map(|decision| (decision.id, line(decision)))),
         }

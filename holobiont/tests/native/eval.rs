@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use holobiont::core::eval::{Policy, Replay, Scenario, shuffled};
 use holobiont::eval::outcomes::{self, Outcomes};
-use holobiont::eval::replay::{Policy, Replay, Scenario, shuffled};
 use holobiont_core::Result;
 
 fn read(name: &str, text: &str) -> Result<Outcomes> {
@@ -40,12 +40,52 @@ fn every_layout_gives_the_same_outcomes() {
 }
 
 #[test]
+fn numbers_are_read_as_spreadsheets_write_them_or_refused() {
+    let cells = |separator: &str, cells: [&str; 3]| {
+        let text = format!("Outcomes\narm|quality|cost|tokens\nb|1\na|\"{}\"", cells.join("\"|\""));
+        let outcomes = read("numbers.csv", &text.replace('|', separator))?;
+        Result::<_>::Ok(
+            outcomes.tasks[1].outcome(1).map(|it| (it.quality, it.cost.unwrap(), it.tokens.unwrap())),
+        )
+    };
+    for (separator, written) in [
+        (",", ["85%", "$1,250.50", "1,200"]),
+        (",", ["0,85", "1250,5", "1200"]),
+        (";", ["85,0\u{a0}%", "1.250,50 €", "1.200"]),
+        (";", ["0.85", "1\u{a0}250,5", "1\u{202f}200"]),
+        (";", ["8,5E-01", "1250.500", "1,200.0"]),
+    ] {
+        assert_eq!(cells(separator, written), Ok(Some((0.85, 1250.5, 1200.0))), "{written:?}");
+    }
+    assert_eq!(cells(";", ["TRUE", "1,250", "1.000.000"]), Ok(Some((1.0, 1.25, 1e6))));
+    assert_eq!(cells(",", ["#N/A", "1", "1"]), Ok(None));
+    for (separator, cost, cause) in [
+        (",", "1,250", "could mean thousands"),
+        (";", "1.250", "could mean thousands"),
+        (",", "1,2,3", "is not a number"),
+        (",", "1 2", "is not a number"),
+        (",", "inf", "is not a number"),
+        (",", "$", "is not a number"),
+    ] {
+        assert!(cells(separator, ["1", cost, "1"]).unwrap_err().message.contains(cause), "{cost}");
+    }
+}
+
+#[test]
+fn the_spellings_of_a_name_are_one() {
+    let rows = "type,A.quality,a input tokens,a.Output_Tokens\ngéo,1,2,3\nGe\u{301}o.,0,,\n";
+    let outcomes = read("names.csv", rows).unwrap();
+    assert_eq!((outcomes.types.len(), outcomes.arms.len()), (1, 1));
+    assert_eq!(outcomes.tasks[0].outcome(0).unwrap().tokens, Some(5.0));
+}
+
+#[test]
 fn a_bad_row_is_named_by_its_line() {
     for (rows, cause) in [
         ("1,b,85,1", ":3: the quality of \"b\" must be from 0 to 1"),
         ("1,b,1,-2", ":3: the cost of \"b\""),
         ("1,a,0,1", ":3: task \"1\" already has an outcome of \"a\""),
-        ("1,b,good,1", ":3: `quality` must be a number"),
+        ("1,b,good,1", ":3: `quality`: \"good\" is not a number (the outcome of \"b\")"),
     ] {
         let error = read("bad.csv", &format!("id,arm,quality,cost\n1,a,1,1\n{rows}\n")).unwrap_err();
         assert!(error.message.contains(cause), "{error}");

@@ -2624,7 +2624,7 @@ export type ProposalChange =
  */
 export type ProposalStatus =
   /**
-   * It passed its trial, and waits for the owner.
+   * It waits for a decision.
    */
   | "pending"
   /**
@@ -2632,7 +2632,7 @@ export type ProposalStatus =
    */
   | "failed"
   /**
-   * It is in the deck.
+   * It is in force.
    */
   | "approved"
   /**
@@ -2640,7 +2640,7 @@ export type ProposalStatus =
    */
   | "rejected"
   /**
-   * It was in the deck, and the owner took it out.
+   * It was in force, and has been taken out.
    */
   | "rolled_back";
 

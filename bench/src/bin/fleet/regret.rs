@@ -2,10 +2,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use holobiont_bench::{order, read_jsonl};
+use holobiont_bench::{Recorded, Row, mean_and_error, read_jsonl};
 use holobiont_core::competition::Routing;
-use holobiont_core::{Colony, Config, Id, Model, Reply, Rng, Task, Text};
-use serde::Deserialize;
+use holobiont_core::eval::shuffled;
+use holobiont_core::{Colony, Config, Id, Model, Reply, Rng, Text};
 
 use crate::world::World;
 
@@ -30,20 +30,6 @@ pub struct Args {
     tasks: usize,
 }
 
-#[derive(Deserialize)]
-struct Row {
-    #[serde(rename = "type")]
-    task_type: Text,
-    text: Text,
-    outcomes: BTreeMap<Text, Recorded>,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-struct Recorded {
-    quality: f64,
-    cost: f64,
-}
-
 struct Game<'a> {
     rows: &'a [Row],
     cost_weight: f64,
@@ -52,7 +38,7 @@ struct Game<'a> {
 }
 
 impl Game<'_> {
-    fn reward(&self, outcome: Recorded) -> f64 {
+    fn reward(&self, outcome: &Recorded) -> f64 {
         outcome.quality - self.cost_weight * outcome.cost / self.cost_scale
     }
 
@@ -61,7 +47,7 @@ impl Game<'_> {
         let mut types = BTreeMap::<_, BTreeMap<_, f64>>::new();
         for row in self.rows {
             for (model, outcome) in &row.outcomes {
-                *types.entry(&row.task_type).or_default().entry(model).or_default() += self.reward(*outcome);
+                *types.entry(&row.task_type).or_default().entry(model).or_default() += self.reward(outcome);
             }
         }
         types.values().map(|models| models.values().copied().fold(f64::MIN, f64::max)).sum()
@@ -71,7 +57,7 @@ impl Game<'_> {
         let names: Vec<_> = self.rows[0].outcomes.keys().collect();
         // Equal prices tell it nothing: it learns each model's cost by paying.
         let models =
-            order(names.len(), seed).into_iter().map(|at| Model::new(names[at].clone()).priced(1.0, 1.0));
+            shuffled(names.len(), seed).into_iter().map(|at| Model::new(names[at].clone()).priced(1.0, 1.0));
         let routing = Routing {
             cost_weight: Some(self.cost_weight),
             cost_scale: Some(self.cost_scale),
@@ -81,8 +67,8 @@ impl Game<'_> {
     }
 
     /// The mean regret. `turn` runs the task of this number somewhere, and gives back what came of it.
-    fn regret(&self, seed: u64, mut turn: impl FnMut(u64, &Row) -> Result<Recorded>) -> Result<f64> {
-        let turns = (0..).zip(order(self.rows.len(), seed));
+    fn regret(&self, seed: u64, mut turn: impl FnMut(u64, &Row) -> Result<&Recorded>) -> Result<f64> {
+        let turns = (0..).zip(shuffled(self.rows.len(), seed));
         let earned =
             turns.map(|(number, at)| Ok(self.reward(turn(number, &self.rows[at])?))).sum::<Result<f64>>()?;
         Ok((self.reference() - earned) / self.rows.len() as f64)
@@ -112,20 +98,17 @@ impl Game<'_> {
     }
 }
 
-fn answer(colony: &mut Colony, row: &Row) -> Result<(Id, Recorded)> {
-    let text = if row.text.is_empty() { "(not recorded)".into() } else { row.text.clone() };
-    let outcome = colony.run(Task::new(text).of_type(row.task_type.clone()), |request| {
+fn answer<'a>(colony: &mut Colony, row: &'a Row) -> Result<(Id, &'a Recorded)> {
+    let outcome = colony.run(row.task(), |request| {
         Ok(Reply { cost: Some(row.outcomes[&request.model].cost), .."recorded".into() })
     })?;
-    Ok((outcome.id, row.outcomes[&outcome.model.context("a task got no answer")?]))
+    Ok((outcome.id, &row.outcomes[&outcome.model.context("a task got no answer")?]))
 }
 
 /// The mean, and its standard error as a share of it.
 fn mean(values: Vec<f64>) -> (f64, f64) {
-    let count = values.len() as f64;
-    let mean = values.iter().sum::<f64>() / count;
-    let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0).max(1.0);
-    (mean, (variance / count).sqrt() / mean)
+    let (mean, error) = mean_and_error(&values);
+    (mean, error / mean)
 }
 
 pub fn run(server: &str, args: &Args) -> Result<()> {

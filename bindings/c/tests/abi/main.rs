@@ -1,6 +1,7 @@
 //! The library through its C functions.
 
 mod colony;
+mod commands;
 mod golden;
 
 use std::ffi::{CStr, CString, c_char, c_void};

@@ -25,7 +25,7 @@ pub enum Command {
     Check(check::Args),
     Route(route::Args),
     /// Gathers Agent Skills, sheets or other card files into one new file
-    #[command(after_help = "Example:\n  holobiont cards import skills/ faq.csv --to cards/all.md")]
+    #[command(after_help = "Example:\n  holobiont cards import skills/ faq.csv --to all.md")]
     Import {
         /// Files and folders
         #[arg(required = true, value_name = "PATH")]

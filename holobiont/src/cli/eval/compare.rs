@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use holobiont::Text;
 use holobiont::core::eval::{Advice, CompareSettings, Outcome, Outcomes, Policy, Task, compare};
-use holobiont::eval::{outcomes, replay};
+use holobiont::eval::outcomes;
 
 use super::record::{Recording, record};
+use super::replay;
 use crate::cli::terminal;
 
 /// Sets routing beside each fixed model, and says which to use and what that saves

@@ -4,6 +4,7 @@ mod compare;
 mod consent;
 mod paper;
 mod record;
+mod replay;
 
 use anyhow::Result;
 
@@ -19,8 +20,7 @@ Examples:
 pub enum Command {
     Compare(compare::Args),
     Record(record::Args),
-    #[command(after_help = "Example:\n  holobiont eval replay outcomes.jsonl")]
-    Replay(holobiont::eval::replay::Args),
+    Replay(replay::Args),
     Paper(paper::Args),
 }
 
@@ -28,7 +28,7 @@ pub fn run(command: Command) -> Result<()> {
     match command {
         Command::Compare(args) => block_on(compare::run(args)),
         Command::Record(args) => block_on(record::run(args)),
-        Command::Replay(args) => holobiont::eval::replay::run(&args),
+        Command::Replay(args) => replay::run(&args),
         Command::Paper(args) => block_on(paper::run(args)),
     }
 }

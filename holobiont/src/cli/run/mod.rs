@@ -30,7 +30,7 @@ use self::answers::Earlier;
 pub use self::answers::{Answers, Record};
 use self::engine::{Engine, Files};
 use self::folder::Folder;
-pub use self::folder::write_json;
+pub use self::folder::{replace, write_json};
 use self::schedule::Schedule;
 use self::trace::Trace;
 pub use self::trouble::Trouble;

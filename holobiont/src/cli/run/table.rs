@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use anyhow::Result;
-use comfy_table::{CellAlignment, Table, presets};
 use holobiont::{Colony, Status};
 
 use super::answers::{Answers, Record};
@@ -71,39 +70,24 @@ fn mean_cost(records: &[&Record], priced: bool) -> String {
 fn winners(records: &[&Record], priced: bool) -> String {
     let mut types: Vec<_> = by_type(records).into_iter().collect();
     types.sort_by_key(|(_, records)| Reverse(records.len()));
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header([
-        "type",
-        "tasks",
-        "winner",
-        "answered",
-        "quality",
-        "cost per task",
-    ]);
-    for (task_type, records) in types.iter().take(SHOWN) {
+    let rows = types.iter().take(SHOWN).map(|(task_type, records)| {
         let later = records[records.len() / 2..].iter().map(|record| &*record.swarm);
         let (winner, _) = most_frequent(later).unwrap_or_default();
         let won: Vec<_> = records.iter().copied().filter(|record| *record.swarm == *winner).collect();
-        table.add_row([
+        [
             label(task_type),
             records.len().to_string(),
             label(winner),
             won.len().to_string(),
             quality(&won).map_or("-".to_owned(), |quality| format!("{quality:.2}")),
             mean_cost(&won, priced),
-        ]);
-    }
-    for (position, column) in table.column_iter_mut().enumerate() {
-        column.set_padding((0, 2));
-        column.set_cell_alignment(if matches!(position, 0 | 2) {
-            CellAlignment::Left
-        } else {
-            CellAlignment::Right
-        });
-    }
+        ]
+    });
+    let table =
+        terminal::table(&["type", "tasks", "winner", "answered", "quality", "cost per task"], &[0, 2], rows);
     match types.len().saturating_sub(SHOWN) {
-        0 => table.trim_fmt(),
-        more => format!("{}\nand {}", table.trim_fmt(), count(more, "more type")),
+        0 => table,
+        more => format!("{table}\nand {}", count(more, "more type")),
     }
 }
 

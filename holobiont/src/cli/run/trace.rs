@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::PathBuf;
-use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Result};
 use holobiont::trace::{Event, Kind};
@@ -86,7 +85,7 @@ impl Trace {
                 "type": task_type, "species": species, "swarm": swarm, "quality": quality, "calls": calls,
                 "tokens": tokens, "cost": cost, "latencyMs": latency_ms, "stopped": stopped, "recovered": true,
             });
-            let ts = UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as u64);
+            let ts = crate::cli::now();
             self.write(
                 Event { seq: 0, ts, task: Some(outcome.id), kind: Kind::TaskEnd, payload },
                 Some(task_id),

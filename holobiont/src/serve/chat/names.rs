@@ -53,8 +53,8 @@ impl Names {
 
     pub fn select(&self, name: &str) -> Result<Selection, Refusal> {
         self.selections.get(name).cloned().or(self.takes_any.then(Selection::default)).ok_or_else(|| {
-            let message =
-                format!("there is no model named {name:.100?}; there are: {}", self.listed.join(", "));
+            let (known, advice) = (self.listed.join(", "), "--alias NAME has the colony answer to another");
+            let message = format!("there is no model named {name:.100?}; there are: {known}; {advice}");
             Refusal::new(StatusCode::NOT_FOUND, "model_not_found", message)
         })
     }

@@ -39,7 +39,7 @@ fn nothing_is_spent_or_written_before_the_user_agrees() {
     let ask = "eval record tasks.jsonl --config c.toml --out out --swarms small";
     desk.run(&format!("{ask} --dry-run")).ok().says("At most 4 calls").says("may cost up to $0.00");
     desk.run(ask).fails("--yes");
-    desk.run(&format!("{ask},lrge")).fails("did you mean \"large\"");
+    desk.run(&format!("{ask},lrge")).fails("\"lrge\"; there are: large, small, solo");
     desk.write_tasks([json!({"text": "Who can say?"})]);
     desk.run(RECORD).fails("nothing could score the answers");
     assert!(desk.mock.count() == 0 && !desk.path("out").exists());

@@ -9,6 +9,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use holobiont::core::eval::Ceiling;
 use holobiont::eval::CallCache;
 use holobiont::input::TaskFile;
 use holobiont::settings::Settings;
@@ -16,7 +17,7 @@ use holobiont::{Budget, Model, Period, Spend};
 use serde_json::json;
 
 use self::table::Row;
-use super::consent::{self, Ceiling};
+use super::consent;
 use crate::cli::interrupt::Interrupted;
 use crate::cli::options::{Basics, Options, Setup};
 use crate::cli::run::{self, Item, Plan};

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use comfy_table::{CellAlignment, Table, presets};
 use holobiont::Text;
 use holobiont::competition::Interval;
 use holobiont::core::eval::paired_gain;
@@ -65,18 +64,16 @@ impl Row {
 }
 
 pub fn text(rows: &[Row], priced: bool) -> String {
-    let mut table = Table::new();
     let head = ["variant", "scored", "quality", "calls", "tokens", "cost", "SSI", "ties", "against", "gain"];
     let compares = rows.iter().any(|row| row.against.is_some());
     let shown = head.len() - if compares { 0 } else { 2 };
-    table.load_style(presets::NOTHING).set_header(head.into_iter().take(shown));
-    for row in rows {
+    let cells = rows.iter().map(|row| {
         let gain = match row.gain {
             _ if row.unchanged => "no task changed".to_owned(),
             Some(Interval { estimate, low, high }) => format!("{estimate:+.2} ({low:+.2} to {high:+.2})"),
             None => String::new(),
         };
-        let cells = [
+        [
             row.variant.clone(),
             format!("{}/{}", row.scored, row.tasks),
             row.quality.map_or("-".to_owned(), |quality| format!("{quality:.2}")),
@@ -87,20 +84,12 @@ pub fn text(rows: &[Row], priced: bool) -> String {
             format!("{:.2}", row.tie_break_rate),
             row.against.unwrap_or_default().to_owned(),
             gain,
-        ];
-        table.add_row(cells.into_iter().take(shown));
-    }
-    for (position, column) in table.column_iter_mut().enumerate() {
-        column.set_padding((0, 2));
-        if (1..8).contains(&position) {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
-    }
+        ]
+    });
+    let table = terminal::table(&head[..shown], &[0, 8, 9], cells);
     let unit = if priced { "" } else { " (tokens, weighted by model size)" };
-    let mut text = format!(
-        "{}\n\nMeans for a task. Tokens leave out the judges; calls and cost{unit} do not.",
-        table.trim_fmt()
-    );
+    let mut text =
+        format!("{table}\n\nMeans for a task. Tokens leave out the judges; calls and cost{unit} do not.");
     if compares {
         text += "\nA gain is in quality, on the tasks that both variants scored, with a paired 95% interval.";
     }

@@ -32,7 +32,7 @@ use crate::cli::terminal::{self, count};
 #[command(after_help = "\
 Examples:
   holobiont eval record examples/tasks/tour.jsonl
-  holobiont eval record tasks.csv --config holobiont.toml --swarms solo,vote,sso:small --budget 2.50 --yes")]
+  holobiont eval record tasks.csv --config holobiont.toml --swarms solo,vote --budget 2.50 --yes")]
 pub struct Args {
     /// JSON Lines, JSON or CSV, with `text` and optionally `id`, `type` and `expected`
     tasks: PathBuf,
@@ -49,7 +49,7 @@ pub struct Recording {
     /// Models, species (on each model), swarms such as sso:small, or `all` [default: the config's `compete`, or
     /// solo,cascade]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
-    swarms: Vec<String>,
+    swarms: Vec<Text>,
     /// The folder to write to [default: results/NAME-outcomes, after the task file]
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,

@@ -2,15 +2,15 @@
 
 use std::fmt;
 
-use anyhow::{Context, Result, bail, ensure};
-use holobiont::competition::{Arm, PolicyName, Shape};
+use anyhow::{Context, Result, ensure};
+use holobiont::competition::Arm;
 use holobiont::core::Colony;
-use holobiont::input::{Entry, TaskFile, closest};
-use holobiont::{Config, Model, Species, Task, Text};
+use holobiont::core::eval::{self, Ceiling, calls_model, prepare_trials};
+use holobiont::input::{Entry, TaskFile};
+use holobiont::{Model, Species, Task, Text};
 use serde_json::{Value, json};
 
 use super::Recording;
-use crate::cli::eval::consent::Ceiling;
 use crate::cli::options::Setup;
 use crate::cli::run::{digest, identify};
 use crate::cli::terminal::{self, count};
@@ -34,11 +34,8 @@ pub struct Trial {
 
 impl Plan {
     pub fn new(file: TaskFile, setup: &mut Setup, recording: &Recording) -> Result<Self> {
-        let config = &mut setup.settings.colony;
-        let competing = config.compete.take();
-        make_fair(config);
-        setup.trial = Colony::new(config.clone(), 0)?;
-        let swarms = choose(setup.trial.swarms(), &recording.swarms, competing).context("--swarms")?;
+        let swarms = prepare_trials(&mut setup.settings.colony, &recording.swarms).context("--swarms")?;
+        setup.trial = Colony::new(setup.settings.colony.clone(), 0)?;
         file.validate(|task| setup.trial.validate(&Task { species: None, ..setup.complete(task) }))?;
         require_scorer(&file, setup)?;
 
@@ -68,34 +65,15 @@ impl Plan {
     }
 
     pub fn task(&self, trial: &Trial, setup: &Setup) -> Task {
-        let swarm = &self.swarms[trial.swarm];
-        // A model may have a species' name.
-        let name = if swarm.shape == Shape::Single {
-            format!("solo:{}", swarm.name).into()
-        } else {
-            swarm.name.clone()
-        };
-        let task = setup.complete(&self.entries[trial.entry].task);
-        Task {
-            species: Some(name),
-            key: Some(trial.key.clone()),
-            conversation: None,
-            remember: Some(false),
-            ..task
-        }
+        let task = eval::trial(&self.swarms[trial.swarm], setup.complete(&self.entries[trial.entry].task));
+        Task { key: Some(trial.key.clone()), ..task }
     }
 
     /// The most that `trials` can come to, if none of their calls is saved.
     pub fn ceiling(&self, trials: &[&Trial], setup: &Setup) -> Ceiling {
-        let narrowed = |swarm: &Arm| {
-            let mut config = setup.settings.colony.clone();
-            config.models.iter_mut().for_each(|model| model.answers = calls(swarm, model));
-            config
-        };
-        let configs: Vec<_> = self.swarms.iter().map(narrowed).collect();
         let of_trial = |trial: &&Trial| {
-            let task = Task { species: self.swarms[trial.swarm].species.clone(), ..self.task(trial, setup) };
-            Ceiling::of(&configs[trial.swarm], &task, setup.check.is_some())
+            let (swarm, task) = (&self.swarms[trial.swarm], &self.entries[trial.entry].task);
+            Ceiling::of_trial(&setup.settings.colony, swarm, task, setup.check.is_some())
         };
         trials.iter().map(of_trial).sum()
     }
@@ -105,51 +83,6 @@ impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} on {}", count(self.swarms.len(), "swarm"), count(self.entries.len(), "task"))
     }
-}
-
-/// Switches off whatever would let one trial change another, or credit a swarm with what it did not do.
-fn make_fair(config: &mut Config) {
-    let it = &mut config.mechanisms;
-    (it.learning, it.traits, it.mutation, it.engrams) = (false, false, false, false);
-    (it.failover, it.commensalism, it.intuition) = (false, false, false);
-    (config.routing.policy, config.routing.baseline) = (PolicyName::Adaptive, None);
-}
-
-fn choose(all: &[Arm], asked: &[String], competing: Option<Vec<Text>>) -> Result<Vec<Arm>> {
-    let mut names: Vec<&str> = asked.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
-    let is_alone = all.iter().filter(|arm| arm.shape == Shape::Single).count() == 1;
-    if names.is_empty() {
-        names = match &competing {
-            Some(competing) => competing.iter().map(|name| &**name).collect(),
-            None if is_alone => vec!["solo"],
-            None => vec!["solo", "cascade"],
-        };
-    }
-    let mut chosen: Vec<Arm> = Vec::new();
-    for name in names {
-        let is_meant = |arm: &&Arm| {
-            let species = arm.species.as_deref().unwrap_or_default();
-            let spellings =
-                [&*arm.name, species, &format!("s-{species}"), &format!("{species}:{}", arm.name), "all"];
-            spellings.iter().any(|spelling| spelling.eq_ignore_ascii_case(name))
-        };
-        if !all.iter().any(|arm| is_meant(&arm)) {
-            let known = || all.iter().flat_map(|arm| [arm.species.as_deref(), Some(&*arm.name)]).flatten();
-            match closest(name, known()) {
-                Some(meant) => bail!("there is no {name:?}; did you mean {meant:?}?"),
-                None => {
-                    let names: Vec<_> = all.iter().map(|arm| &*arm.name).collect();
-                    bail!("there is no {name:?}; the swarms are {}", names.join(", "))
-                }
-            }
-        }
-        for arm in all.iter().filter(is_meant) {
-            if !chosen.contains(arm) {
-                chosen.push(arm.clone());
-            }
-        }
-    }
-    Ok(chosen)
 }
 
 fn require_scorer(file: &TaskFile, setup: &Setup) -> Result<()> {
@@ -165,10 +98,6 @@ fn require_scorer(file: &TaskFile, setup: &Setup) -> Result<()> {
     Ok(())
 }
 
-fn calls(swarm: &Arm, model: &Model) -> bool {
-    swarm.models.contains(&model.name) || swarm.models.is_empty() && model.answers
-}
-
 /// The settings that shape a swarm's answers and their cost. Those of other swarms' models do not.
 fn terms(swarm: &Arm, setup: &Setup) -> Value {
     let config = &setup.settings.colony;
@@ -181,7 +110,8 @@ fn terms(swarm: &Arm, setup: &Setup) -> Value {
         let borrowed = it.input_price.is_none().then_some(&prices);
         json!([setup.settings.version_of(&it.name), it.max_tokens, it.temperature, it.size, own, borrowed])
     };
-    let models: Vec<_> = config.models.iter().filter(|model| calls(swarm, model)).map(describe).collect();
+    let models: Vec<_> =
+        config.models.iter().filter(|model| calls_model(swarm, model)).map(describe).collect();
     let knowledge = json!([config.cards, config.personas, config.knowledge]);
     json!([species, models, knowledge, config.seed, config.pass_mark, config.task_budget])
 }

@@ -3,15 +3,15 @@
 use std::fmt;
 use std::path::Path;
 
-use comfy_table::{CellAlignment, Table, presets};
+use holobiont::core::eval::Finding;
 use holobiont::eval::Counts;
 use holobiont::{Code, Status, Text};
 use serde::Serialize;
 
-use super::folder::{Finding, Folder};
+use super::folder::Folder;
 use super::plan::Plan;
 use crate::cli::run::summary::mean;
-use crate::cli::terminal::{cost, count, label};
+use crate::cli::terminal::{cost, count, label, table};
 
 #[derive(Serialize)]
 #[serde(tag = "event", rename = "end")]
@@ -79,23 +79,17 @@ impl Row {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let mut table = Table::new();
         let header = ["swarm", "scored", "unscored", "quality", "tokens per task", "cost per task"];
-        table.load_style(presets::NOTHING).set_header(header);
-        for row in &self.swarms {
+        let rows = self.swarms.iter().map(|row| {
             let figures = [
                 row.quality.map(|quality| format!("{quality:.2}")),
                 row.tokens.map(|tokens| format!("{tokens:.0}")),
                 row.cost.map(|amount| cost(amount, self.priced)),
             ];
             let counts = [label(&row.swarm), row.scored.to_string(), row.unscored.to_string()];
-            table.add_row(counts.into_iter().chain(figures.map(|figure| figure.unwrap_or("-".to_owned()))));
-        }
-        for (position, column) in table.column_iter_mut().enumerate() {
-            column.set_padding((0, 2));
-            column.set_cell_alignment(if position == 0 { CellAlignment::Left } else { CellAlignment::Right });
-        }
-        writeln!(f, "\n{}\n", table.trim_fmt())?;
+            counts.into_iter().chain(figures.map(|figure| figure.unwrap_or("-".to_owned())))
+        });
+        writeln!(f, "\n{}\n", table(&header, &[0], rows))?;
         if !self.priced {
             writeln!(f, "No model has a price, so cost is tokens, weighted by model size.")?;
         }

@@ -5,10 +5,11 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use futures_util::FutureExt;
 use futures_util::stream::{FuturesUnordered, StreamExt};
+use holobiont::core::eval::Finding;
 use holobiont::eval::CallCache;
 use holobiont::{Code, Colony};
 
-use super::folder::{Finding, Folder};
+use super::folder::Folder;
 use super::plan::{Plan, Trial};
 use crate::cli::check::Check;
 use crate::cli::interrupt::{Interrupted, Interrupts};

@@ -30,7 +30,7 @@ enum Turn<'a> {
 pub(crate) fn fill(body: &mut Body, endpoint: &Endpoint, request: &Request) {
     let system =
         (!request.system.is_empty()).then(|| Turn::Plain { role: "system", content: &request.system });
-    let turns = request.messages.iter().map(|message| turn(&endpoint.model, message));
+    let turns = turns(&endpoint.model, &request.messages);
     body.set("messages", system.into_iter().chain(turns).collect::<Vec<_>>());
     if request.stream {
         body.set("stream_options", json!({"include_usage": true}));
@@ -45,6 +45,45 @@ pub(crate) fn fill(body: &mut Body, endpoint: &Endpoint, request: &Request) {
     }
     if let Some(schema) = &request.output {
         body.set("response_format", Format::JsonSchema { name: "answer", schema });
+    }
+}
+
+/// The colony cannot write into a turn that is sent as its client wrote it, so cards, memories and drafts stand
+/// in turns beside it. They are joined here, since many chat templates refuse two user turns in a row.
+fn turns<'a>(model: &str, messages: &'a [Message]) -> Vec<Turn<'a>> {
+    let mut turns: Vec<Turn> = Vec::with_capacity(messages.len());
+    for (at, message) in messages.iter().enumerate() {
+        let next = turn(model, message);
+        if let Some(last) = turns.last_mut()
+            && messages[at - 1].native.is_empty() != message.native.is_empty()
+            && let Some(content) =
+                last.said_by_user().and_then(|first| Some(join(first, next.said_by_user()?)))
+        {
+            *last = Turn::Built(json!({"role": "user", "content": content}));
+        } else {
+            turns.push(next);
+        }
+    }
+    turns
+}
+
+impl Turn<'_> {
+    /// Its content, if it is a user's turn and holds nothing else.
+    fn said_by_user(&self) -> Option<Value> {
+        let mut turn = json!(self);
+        let is_bare = turn["role"] == "user" && turn.as_object()?.len() == 2;
+        is_bare.then(|| turn["content"].take()).filter(|content| content.is_string() || content.is_array())
+    }
+}
+
+fn join(first: Value, second: Value) -> Value {
+    let parts = |content| match content {
+        Value::Array(parts) => parts,
+        text => vec![json!({"type": "text", "text": text})],
+    };
+    match (first, second) {
+        (Value::String(first), Value::String(second)) => format!("{first}\n\n{second}").into(),
+        (first, second) => parts(first).into_iter().chain(parts(second)).collect(),
     }
 }
 

@@ -83,3 +83,59 @@ fn a_persona_answers_and_remembers_only_users_who_are_named() {
     server.request(Method::DELETE, "/v1/personas/mira").bearer_auth(ADMIN).heard().ok();
     server.post(CHAT, saying("Hi", json!({"persona": "mira"}))).bearer_auth(BO).heard().refused(400, "mira");
 }
+
+#[test]
+fn forgetting_a_user_reaches_the_proposals_that_grew_from_their_questions() {
+    let desk = Desk::new(|_| Script::text("Title: Parking\nAnswer: In the moat."));
+    desk.write("cards/faq.csv", "id,question,answer\nhours,When are you open?,From 9 to 18.\n");
+    desk.configure("cards = 'cards'");
+    let server = desk.serve_with_keys("--state s.db");
+    for question in ["Is there parking nearby?", "Where can I park?"] {
+        server.post(CHAT, saying(question, json!({"user": "u1"}))).bearer_auth(BO).heard().ok();
+    }
+    desk.run("cards grow --config c.toml --state s.db --save").ok();
+    let proposals = || desk.run("cards proposals --config c.toml --json").ok().out;
+    let forget = |query: &str| {
+        server.request(Method::DELETE, &format!("/v1/memory?{query}")).bearer_auth(ADMIN).heard().ok()
+    };
+    forget("account=ana&user=u1");
+    assert!(proposals().contains("nearby"), "the same name under another key is someone else");
+    forget("account=bo&user=u1");
+    assert!(!proposals().contains("nearby"));
+    assert!(!server.get("/v1/blind-spots").bearer_auth(ADMIN).heard().text.contains("nearby"));
+}
+
+#[test]
+fn a_memory_joins_a_cached_turn_and_does_not_stand_before_it() {
+    let desk = Desk::new(|_| Script::text("ok"));
+    let server = desk.serve_with_keys("");
+    let note = json!({"text": "The customer lives in Porto", "user": "u1"});
+    server.post("/v1/memory?account=bo", &note).bearer_auth(ADMIN).heard().ok();
+    let question = "Which town does the customer live in?";
+    let part = json!({"type": "text", "text": question, "cache_control": {"type": "ephemeral"}});
+    for (path, model, is_cached) in
+        [(CHAT, "small", true), (CHAT, "large", false), (MESSAGES, "small", false), (MESSAGES, "large", true)]
+    {
+        let more = json!({"messages": [{"role": "user", "content": [part]}], "holobiont": {"user": "u1"}});
+        server.post(path, ask(model, more)).bearer_auth(BO).heard().ok();
+        let body = desk.last_body();
+        let turns = body["messages"].as_array().unwrap().iter().filter(|turn| turn["role"] == "user");
+        let [turn] = &turns.map(Value::to_string).collect::<Vec<_>>()[..] else { panic!("{body}") };
+        let seen = ["Porto", question, "cache_control"].map(|text| turn.contains(text));
+        assert_eq!(seen, [true, true, is_cached], "{turn}");
+    }
+}
+
+#[test]
+fn a_response_is_rated_with_a_thumb_or_from_the_command_line() {
+    let desk = Desk::new(|_| Script::text("ok"));
+    let server = desk.serve("--state s.db");
+    let [first, second] = [(); 2].map(|()| server.post(CHAT, hello()).heard().ok()["id"].take());
+    server
+        .post("/v1/feedback", json!({"id": first, "quality": "good"}))
+        .heard()
+        .refused(400, "true or false");
+    server.post("/v1/feedback", json!({"id": first, "quality": true})).heard().ok();
+    desk.run(&format!("feedback {} 0.5 --state s.db", second.as_str().unwrap())).ok();
+    assert_eq!(desk.run("report --state s.db --json").ok().json()["quality"], 0.75);
+}
