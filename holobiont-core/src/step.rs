@@ -3,6 +3,8 @@
 //! What a task needs next follows from the facts so far and from nothing else. So an interrupted
 //! task is resumed by running it again and answering each step from the record.
 
+use alloc::boxed::Box;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
@@ -63,7 +65,7 @@ impl Step {
 /// What a step waits for.
 #[derive(Debug)]
 pub(crate) enum Need {
-    Call(Request, Terms),
+    Call(Arc<Request>, Terms),
     Check(Text),
     Tool(ToolCall),
     #[cfg_attr(not(feature = "knowledge"), expect(dead_code))]
@@ -106,7 +108,7 @@ pub(crate) enum Length {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Fact {
     Replied {
-        reply: Reply,
+        reply: Box<Reply>,
         model: Text,
         cost: f64,
     },

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use serde_json::Value;
 
-use super::normalise::{conclusion, is_currency, is_number, normalise, opens_with_number};
+use super::normalise::{conclusion, is_currency, is_number, normalise, opens_with_number, same_tokens};
 use super::{json_in, same_json, whole_json};
 
 const NUMBER_WORDS: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen \
@@ -110,7 +110,9 @@ pub(crate) fn agreement(a: &str, b: &str) -> f64 {
     if a == b {
         return 1.0;
     }
-    if let (Some(a), Some(b)) = (structured(a), structured(b)) {
+    if let Some(a) = structured(a)
+        && let Some(b) = structured(b)
+    {
         return shared_fields(&a, &b);
     }
     let essence = |answer| {
@@ -118,13 +120,13 @@ pub(crate) fn agreement(a: &str, b: &str) -> f64 {
             .unwrap_or(answer)
             .trim_matches(|c: char| c.is_whitespace() || ".!*\"'`。".contains(c));
         let option = bare.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-        normalise(option.filter(|letter| letter.len() == 1).unwrap_or(bare), |_| true)
+        option.filter(|letter| letter.len() == 1).unwrap_or(bare)
     };
-    let (a, b) = (essence(a), essence(b));
-    f64::from(a == b && !a.trim().is_empty())
+    f64::from(same_tokens(essence(a), essence(b)))
 }
 
 fn structured(text: &str) -> Option<Value> {
+    memchr::memchr2(b'{', b'[', text.as_bytes())?;
     whole_json(text).map(|(_, value)| value).filter(|value| value.is_object() || value.is_array())
 }
 

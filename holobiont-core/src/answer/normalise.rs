@@ -21,7 +21,10 @@ pub(super) fn conclusion(reply: &str) -> Option<&str> {
         let stated = is.or_else(|| rest.strip_prefix(':'))?.trim_start_matches([':', '*', ' ', '\n']);
         Some(stated).filter(|stated| is_announced && !stated.is_empty())
     };
-    let stated = memchr::memchr2_iter(b'a', b'A', reply.as_bytes()).rev().find_map(concludes)?;
+    // The marker is sought by its rarest letter.
+    let mut starts =
+        memchr::memchr2_iter(b'w', b'W', reply.as_bytes()).filter_map(|at| at.checked_sub(3)).rev();
+    let stated = starts.find_map(concludes)?;
     let paragraph = stated.split("\n\n").next().unwrap_or(stated);
     let is_bare = paragraph.trim_matches(|c: char| !c.is_alphanumeric()).chars().count() == 1
         || opens_with_number(paragraph);
@@ -38,43 +41,83 @@ pub(super) fn is_currency(c: char) -> bool {
 
 /// The words, numbers and `kept` symbols of `text`, in lower case, each with a space on both sides.
 pub(super) fn normalise(text: &str, kept: impl Fn(char) -> bool) -> String {
-    let mut tokens = String::with_capacity(text.len() + 2);
+    let (mut reader, mut tokens) = (Tokens::new(text, &kept), String::with_capacity(text.len() + 2));
     tokens.push(' ');
-    let mut rest = text;
-    let mut after_operand = false;
-    while let Some(first) = rest.chars().next() {
-        if first == ' ' {
-            (rest, after_operand) = (&rest[1..], false);
-            continue;
-        }
-        let negative = matches!(first, '-' | '−') && !after_operand;
-        let signless = &rest[first.len_utf8()..];
-        let unsigned = if negative { signless.strip_prefix(is_currency).unwrap_or(signless) } else { rest };
-        let is_fraction = !after_operand && unsigned.strip_prefix('.').is_some_and(starts_with_digit);
-        let before = tokens.len();
-        rest = if starts_with_digit(unsigned) || is_fraction {
-            push_number(&mut tokens, negative, unsigned)
-        } else if is_letter(first) {
-            let (word, rest) = rest.split_at(rest.find(|c| !is_letter(c)).unwrap_or(rest.len()));
-            if word.is_ascii() {
-                tokens.push_str(word);
-                tokens[before..].make_ascii_lowercase();
-            } else {
-                tokens.extend(word.chars().flat_map(char::to_lowercase));
-            }
-            rest
-        } else {
-            if first.is_alphanumeric() || !first.is_whitespace() && kept(first) {
-                tokens.push(first);
-            }
-            &rest[first.len_utf8()..]
-        };
-        if tokens.len() > before {
-            tokens.push(' ');
-        }
-        after_operand = first.is_alphanumeric() || first == ')' || is_number(tokens[before..].trim_end());
+    while reader.push_next(&mut tokens) {
+        tokens.push(' ');
     }
     tokens
+}
+
+/// Whether two texts have the same tokens, symbols too, and at least one. It stops at the first that differs.
+pub(super) fn same_tokens(a: &str, b: &str) -> bool {
+    let mut sides = [a, b].map(|text| (Tokens::new(text, &|_| true), String::new()));
+    let mut has_any = false;
+    loop {
+        let [a, b] = sides.each_mut().map(|(reader, token)| {
+            token.clear();
+            reader.push_next(token).then_some(token)
+        });
+        if a != b || a.is_none() {
+            return a == b && has_any;
+        }
+        has_any = true;
+    }
+}
+
+struct Tokens<'a> {
+    rest: &'a str,
+    after_operand: bool,
+    kept: &'a dyn Fn(char) -> bool,
+}
+
+impl<'a> Tokens<'a> {
+    fn new(text: &'a str, kept: &'a dyn Fn(char) -> bool) -> Self {
+        Self { rest: text, after_operand: false, kept }
+    }
+
+    /// Appends the next token, and tells whether there was one.
+    fn push_next(&mut self, tokens: &mut String) -> bool {
+        let before = tokens.len();
+        while tokens.len() == before {
+            let Self { rest, after_operand, kept } = *self;
+            let Some(first) = rest.chars().next() else { return false };
+            if first == ' ' {
+                (self.rest, self.after_operand) = (&rest[1..], false);
+                continue;
+            }
+            let negative = matches!(first, '-' | '−') && !after_operand;
+            let signless = &rest[first.len_utf8()..];
+            let unsigned =
+                if negative { signless.strip_prefix(is_currency).unwrap_or(signless) } else { rest };
+            let is_fraction = !after_operand && unsigned.strip_prefix('.').is_some_and(starts_with_digit);
+            self.rest = if starts_with_digit(unsigned) || is_fraction {
+                push_number(tokens, negative, unsigned)
+            } else if is_letter(first) {
+                push_word(tokens, rest)
+            } else {
+                if first.is_alphanumeric() || !first.is_whitespace() && kept(first) {
+                    tokens.push(first);
+                }
+                signless
+            };
+            self.after_operand = first.is_alphanumeric() || first == ')' || is_number(&tokens[before..]);
+        }
+        true
+    }
+}
+
+/// Writes the word that `text` starts with, in lower case.
+fn push_word<'a>(tokens: &mut String, text: &'a str) -> &'a str {
+    let (word, rest) = text.split_at(text.find(|c| !is_letter(c)).unwrap_or(text.len()));
+    if word.is_ascii() {
+        let before = tokens.len();
+        tokens.push_str(word);
+        tokens[before..].make_ascii_lowercase();
+    } else {
+        tokens.extend(word.chars().flat_map(char::to_lowercase));
+    }
+    rest
 }
 
 /// Whether a normalised token is a number.

@@ -19,11 +19,22 @@ pub(crate) fn quote(out: &mut String, tag: &str, attributes: &[(&str, &str)], bo
     if !out.is_empty() {
         out.push_str("\n\n");
     }
-    out.extend(["<", tag, &suffix]);
+    // A piece at a time, since a literal is then stored without a call.
+    let tag = if suffix.is_empty() { tag } else { &[tag, &suffix].concat() };
+    out.push('<');
+    out.push_str(tag);
     for (name, value) in attributes {
-        out.extend([" ", name, "=\"", value, "\""]);
+        out.push(' ');
+        out.push_str(name);
+        out.push_str("=\"");
+        out.push_str(value);
+        out.push('"');
     }
-    out.extend([">\n", body, "\n</", tag, &suffix, ">"]);
+    out.push_str(">\n");
+    out.push_str(body);
+    out.push_str("\n</");
+    out.push_str(tag);
+    out.push('>');
 }
 
 fn might_close(body: &str, tag: &str) -> bool {

@@ -49,7 +49,15 @@ pub struct Message {
 impl Message {
     /// A user's turn.
     pub fn user(content: impl Into<Text>) -> Self {
-        Self { content: content.into(), ..Self::default() }
+        Self {
+            role: Speaker::User,
+            content: content.into(),
+            tool_calls: Vec::new(),
+            tool_call_id: None,
+            is_error: false,
+            replay: None,
+            native: Native::new(),
+        }
     }
 
     /// A model's turn.

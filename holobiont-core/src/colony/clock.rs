@@ -4,9 +4,9 @@ use alloc::vec::Vec;
 
 use super::Colony;
 use super::shared::Record;
+use super::timers::Timer;
 use crate::error::error;
 use crate::experience::Monitor;
-use crate::firewall::Key;
 use crate::trace::{Kind, json};
 
 /// A longer step is a clock being set, not time passing, and must not use up the range of `u64`.
@@ -28,12 +28,6 @@ pub(super) struct Clock {
     next_sweep: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Timer {
-    Deadline(Key),
-    Expiry(Key),
-}
-
 impl Colony {
     /// When the colony next needs [`Input::Tick`](super::Input::Tick), in the host's time; `None` while
     /// it has no task. Ask after [`poll`](Self::poll) has run dry.
@@ -43,7 +37,7 @@ impl Colony {
         let waiting = self.lanes.iter().filter(|lane| lane.queue.waiting() > 0);
         let openings = waiting.filter_map(|lane| lane.gate.next_opening(self.config.mechanisms.backpressure));
         let next = (openings.filter(|&at| at > steady))
-            .chain(self.timers.first().map(|(at, _)| *at))
+            .chain(self.timers.next())
             .chain(self.outbid_since.map(|_| steady + OUTBID_RETRY_MS))
             .chain(self.desks.retry_at)
             .chain(
@@ -85,10 +79,13 @@ impl Colony {
             self.retry_parked();
             return true;
         }
-        let Some(&(at, timer)) = self.timers.first().filter(|(at, _)| *at <= now) else {
+        self.timers.weed(|timer| match timer {
+            Timer::Deadline(job) => self.jobs.get(job).is_some(),
+            Timer::Expiry(work) => self.work.get(work).is_some(),
+        });
+        let Some(timer) = self.timers.pop_due(now) else {
             return self.clock.is_set && now >= self.clock.next_sweep && self.sweep();
         };
-        self.timers.remove(&(at, timer));
         match timer {
             Timer::Deadline(job) => {
                 self.interrupt(job, error!(DeadlinePassed, "the task's deadline passed (`deadline_ms`)"))

@@ -1,13 +1,14 @@
 //! A call's way out: into its model's lane, past the gate and the budgets, to the host.
 
+use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use super::accounts::{Fit, fit};
-use super::clock::Timer;
 use super::job::Job;
 use super::shared::Record;
+use super::timers::Timer;
 use super::work::{Call, CallState, Flight, Work};
 use super::{Colony, Output, WorkId};
 use crate::budget::{Amount, Hold};
@@ -38,13 +39,13 @@ pub(super) fn tailor(request: &mut Request, terms: Terms, task: &Task, model: &M
 }
 
 impl Colony {
-    pub(super) fn order_call(&mut self, job: &mut Job, step: Step, mut request: Request, terms: Terms) {
+    pub(super) fn order_call(&mut self, job: &mut Job, step: Step, mut request: Arc<Request>, terms: Terms) {
         if let Ok(model) = self.config.model(&request.model) {
             let drawn = self.rng.bits();
             let bits = job.brief.task.key.as_ref().map_or(drawn, |key| step.seed(self.config.seed, key));
             // Some servers take only 31 bits.
             let seed = (bits >> 33) as u32;
-            tailor(&mut request, terms, &job.brief.task, &self.config.models[model], seed);
+            tailor(Arc::make_mut(&mut request), terms, &job.brief.task, &self.config.models[model], seed);
         }
         // The teacher is asked before there is a species, and waits with the single calls.
         let species = job.attempts.last().map_or(0, |attempt| attempt.species);
@@ -53,8 +54,8 @@ impl Colony {
                 json!({"species": self.roster.genomes[species].name, "role": request.role, "model": request.model, "shadow": step.shadow})
             });
         }
-        let call = Call {
-            request: Arc::new(request),
+        let call = Box::new(Call {
+            request,
             terms: Terms { replaceable: terms.replaceable && !step.shadow, ..terms },
             species,
             state: CallState::Loose,
@@ -62,12 +63,12 @@ impl Colony {
             abandoned: Vec::new(),
             leads: None,
             followers: Vec::new(),
-        };
+        });
         self.open_call(job, step, call);
     }
 
-    pub(super) fn open_call(&mut self, job: &mut Job, step: Step, call: Call) {
-        let key = self.work.insert(Work { job: job.key, step, expires_at: None, call: Some(call) });
+    pub(super) fn open_call(&mut self, job: &mut Job, step: Step, call: Box<Call>) {
+        let key = self.work.insert(Work { job: job.key, step, is_with_host: false, call: Some(call) });
         job.open.push(key);
         self.loose.push_back(key);
     }
@@ -81,8 +82,7 @@ impl Colony {
         if matches!(self.call(key).state, CallState::Served(_)) {
             return self.served(job, key);
         }
-        let request = self.call(key).request.clone();
-        let lane = match self.config.model(&request.model) {
+        let lane = match self.config.model(&self.work[key].request().model) {
             Ok(model) => self.lane_of[model],
             Err(error) => return self.give_up(job, key, error),
         };
@@ -94,7 +94,7 @@ impl Colony {
         if (opens_too_late || lanes[lane].is_avoided(now)) && self.fail_over(job, key, false) {
             return;
         }
-        if !self.follow(key, &request, job.brief.task.account.as_ref()) {
+        if !self.follow(key, job.brief.task.account.as_ref()) {
             let (step, is_failing) = (self.work[key].step, self.lanes[lane].health.bad_rounds() > 0);
             let call = self.call(key);
             let failures = if is_failing { call.failures } else { 0 };
@@ -114,10 +114,11 @@ impl Colony {
 
     /// Commensalism: joins an identical deterministic call, or else lets later ones join this.
     /// Accounts share no calls: one would pay for the other, and could tell what it asks.
-    fn follow(&mut self, key: Key, request: &Request, account: Option<&Text>) -> bool {
+    fn follow(&mut self, key: Key, account: Option<&Text>) -> bool {
+        let request = self.work[key].request();
         let may_share =
             self.config.mechanisms.commensalism && request.temperature == Some(0.0) && !request.stream;
-        if !may_share || self.call(key).leads.is_some() {
+        if !may_share || self.work[key].call.as_ref().is_some_and(|call| call.leads.is_some()) {
             return false;
         }
         let mut hasher = crate::crc::Hasher::new();
@@ -132,7 +133,7 @@ impl Colony {
             self.call(key).leads = Some(hash);
             return false;
         }
-        let is_identical = *self.call(leader).request == *request;
+        let is_identical = self.work[leader].request() == request;
         if is_identical {
             self.call(leader).followers.push(key);
             self.call(key).state = CallState::Following;
@@ -169,8 +170,7 @@ impl Colony {
     }
 
     fn try_to_start(&mut self, job: &mut Job, key: Key, lane: usize, outbid_since: Option<u64>) -> bool {
-        let request = self.call(key).request.clone();
-        let most = self.lanes[lane].most(&request);
+        let most = self.lanes[lane].most(self.work[key].request());
         let account = job.brief.task.account.clone();
         let of_task = fit(job.brief.caps, job.spent, job.held, most);
         let of_account = account.as_ref().map_or(Fit::Now, |account| self.fit_budget(Some(account), most));
@@ -237,8 +237,8 @@ impl Colony {
         call.state = CallState::Flying(Flight { lane, permit, hold, held, streamed: String::new() });
         let (request, species) = (call.request.clone(), call.species);
         self.lanes[lane].queue.started(species);
-        self.work[key].expires_at = Some(now + timeout);
-        self.timers.insert((now + timeout, Timer::Expiry(key)));
+        self.work[key].is_with_host = true;
+        self.timers.set(now + timeout, Timer::Expiry(key));
         job.has_streamed &= !request.stream;
         self.outputs.push_back(Output::Call { id: WorkId(key), task: job.id, request });
     }

@@ -4,7 +4,6 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use super::claims::Claim;
-use super::clock::Timer;
 use super::job::{Attempt, Job, Progress};
 use super::shared::Record;
 use super::{Colony, Output};
@@ -84,13 +83,10 @@ impl Colony {
     }
 
     fn retire(&mut self, mut job: Box<Job>) {
-        if let Some(at) = job.deadline {
-            self.timers.remove(&(at, Timer::Deadline(job.key)));
-        }
         self.by_serial.remove(&job.id.serial);
         for Attempt { mut protein, .. } in job.attempts.drain(..) {
             if self.config.mechanisms.pooling && self.spare_proteins.len() < SPARE_PROTEINS {
-                protein.reset(0);
+                protein.clear();
                 self.spare_proteins.push(protein);
             }
         }

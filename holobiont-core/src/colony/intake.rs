@@ -3,11 +3,14 @@
 use alloc::boxed::Box;
 
 use super::claims::Claim;
-use super::clock::Timer;
+use super::field::Field;
 use super::job::Job;
 use super::lines::Line;
+use super::timers::Timer;
 use super::{Colony, Output};
 use crate::error::{Result, ensure};
+use crate::firewall::Key;
+use crate::trace::{Kind, json};
 use crate::{Id, Outcome, Task, TaskBudget};
 
 /// Even a model that takes one call at a time has this many waiting, to take turns when it fails.
@@ -16,6 +19,10 @@ const SHORTEST_QUEUE: u32 = 12;
 impl Colony {
     /// Refuses a task that [`submit`](Self::submit) would refuse for what it says, and spends nothing.
     pub fn validate(&self, task: &Task) -> Result<()> {
+        self.examine(task).map(drop)
+    }
+
+    fn examine(&self, task: &Task) -> Result<Field> {
         task.validate()?;
         // A replica that is yet to be briefed may not know the persona. The task finds out when it starts.
         if self.is_briefed() {
@@ -31,12 +38,12 @@ impl Colony {
         for model in task.allow.iter().flatten() {
             self.config.model(model).map_err(|error| error.at("`allow`"))?;
         }
-        self.candidates(task).map(drop)
+        self.field(task)
     }
 
     /// Accepts a task. Exactly one [`Output::Done`] follows, with the id returned here.
     pub fn submit(&mut self, now: u64, task: Task) -> Result<Id> {
-        self.validate(&task)?;
+        let field = self.examine(&task)?;
         let most = self.config.max_tasks;
         ensure!(
             self.by_serial.len() < most,
@@ -49,16 +56,16 @@ impl Colony {
         self.set_clock(now);
         self.last_task.serial += 1;
         let id = self.last_task;
-        let species =
-            task.species.as_ref().map(|name| self.roster.named(name)).transpose()?.map(|named| named.0);
-        let line = Line { species, models: self.models_where(|_, model| model.answers && task.suits(model)) };
+        let line = Line { species: field.species, models: field.models & self.roster.answering };
         let line = if self.needs_no_model(&task) { Line { species: None, models: 0 } } else { line };
         let budget = task.budget.or(self.config.task_budget).or(self.default_caps(&task));
         let key =
             self.jobs.insert(Box::new(Job::new(id, task, line, budget, &self.config, self.clock.steady)));
         let job = &mut self.jobs[key];
         job.key = key;
-        self.timers.extend(job.deadline.map(|at| (at, Timer::Deadline(key))));
+        if let Some(at) = job.deadline {
+            self.timers.set(at, Timer::Deadline(key));
+        }
         self.by_serial.insert(id.serial, key);
         let task_key = job.brief.task.key.clone();
         match self.member.as_mut().filter(|_| task_key.is_some()) {
@@ -139,5 +146,34 @@ impl Colony {
             waiting < room.max(1)
         };
         lines.pop(has_room).map(|key| self.start(key)).is_some()
+    }
+
+    /// Takes it to the cards, then to intuition, then to [`progress`](Self::progress), which spawns its swarm.
+    fn start(&mut self, key: Key) {
+        let mut job = self.jobs.lend(key).expect("a queued task is in the pool");
+        self.trace.task = Some(job.id);
+        self.trace
+            .emit(Kind::TaskStart, || json!({"type": job.brief.task.type_name(), "key": job.brief.task.key}));
+        self.trace.emit(Kind::Phase, || json!({"phase": self.shared.monitor.phase}));
+        match self.consult(&mut job) {
+            Err(error) => self.end(job, Some(error)),
+            Ok(()) if job.is_with_card() => self.progress_card(job),
+            Ok(()) => self.go_to_species(job),
+        }
+    }
+
+    pub(super) fn go_to_species(&mut self, mut job: Box<Job>) {
+        let (key, task) = (job.key, &job.brief.task);
+        if task.stated_type().is_none()
+            && self.config.mechanisms.intuition
+            && self.earlier_life(task).is_none()
+        {
+            self.recognise(&mut job);
+        }
+        let is_typed = job.pondering.is_none();
+        self.jobs.give_back(key, job);
+        if is_typed {
+            self.progress(key);
+        }
     }
 }

@@ -5,7 +5,7 @@
 //! | checked, queued and admitted | `intake` |
 //! | answered by a card, or briefed | `consulting` |
 //! | given a type, if it has none | `typing` |
-//! | given a swarm | `spawn` |
+//! | given a swarm | `field`, `spawn` |
 //! | answered and scored | `progress` |
 //! | learned from | `ending` |
 //!
@@ -20,6 +20,7 @@ mod clock;
 mod consulting;
 mod dispatch;
 mod ending;
+mod field;
 pub mod fleet;
 mod intake;
 mod io;
@@ -33,6 +34,7 @@ mod roster;
 mod shared;
 mod spawn;
 mod status;
+mod timers;
 #[cfg_attr(not(feature = "intuition"), path = "typing/absent.rs")]
 mod typing;
 mod work;
@@ -44,7 +46,7 @@ use alloc::vec::Vec;
 use self::accounts::Desks;
 pub use self::blocking::Host;
 use self::budgets::Budgets;
-use self::clock::{Clock, Timer};
+use self::clock::Clock;
 use self::consulting::Declared;
 use self::fleet::Member;
 pub use self::io::{Input, Output, WorkId};
@@ -53,6 +55,7 @@ use self::lines::Lines;
 use self::roster::Roster;
 use self::shared::{Record, Shared};
 pub use self::status::{AccountStatus, ModelStatus, Status};
+use self::timers::Timers;
 use self::work::{Lane, Work};
 use crate::competition::{Recorded, Router};
 use crate::error::{Result, ensure, error};
@@ -91,7 +94,7 @@ pub struct Colony {
     queen: Queen,
     rng: Rng,
     clock: Clock,
-    timers: BTreeSet<(u64, Timer)>,
+    timers: Timers,
     trace: Trace,
     outputs: VecDeque<Output>,
 
@@ -138,7 +141,7 @@ impl Colony {
             queen: Queen::default(),
             rng: Rng::new(config.seed).fork(1),
             clock: Clock::default(),
-            timers: BTreeSet::new(),
+            timers: Timers::default(),
             trace: Trace::default(),
             outputs: VecDeque::new(),
             last_task: Id { instance, serial: 0 },
@@ -173,7 +176,10 @@ impl Colony {
         // The input goes before the timers: a reply that waited out a suspension is still a reply.
         self.set_clock(now);
         match input {
-            Input::Reply(id, reply) => self.for_work(id.0, |colony, job| colony.replied(job, id.0, reply)),
+            Input::Reply(id, reply) => {
+                let reply = Box::new(reply);
+                self.for_work(id.0, |colony, job| colony.replied(job, id.0, reply))
+            }
             Input::Chunk(id, text) => self.for_work(id.0, |colony, job| colony.streamed(job, id.0, text)),
             Input::Failed(id, failure) => {
                 self.for_work(id.0, |colony, job| colony.failed(job, id.0, failure))

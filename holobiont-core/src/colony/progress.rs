@@ -2,9 +2,9 @@
 
 use alloc::vec::Vec;
 
-use super::clock::Timer;
 use super::job::{Attempt, Job, Note, Progress};
 use super::shared::Record;
+use super::timers::Timer;
 use super::work::Work;
 use super::{Colony, Output, WorkId};
 use crate::firewall::Key;
@@ -21,7 +21,7 @@ impl Colony {
         let species = self.roster.species(&job.brief.spawned.swarms[job.attempts.len()].blueprint.species)?;
         let genome = self.roster.genomes[species].clone();
         let mut protein = self.spare_proteins.pop().unwrap_or_default();
-        protein.reset(genome.stages.len());
+        protein.begin(genome.stages.len());
         job.attempts.reserve_exact(1);
         job.attempts.push(Attempt {
             species,
@@ -204,9 +204,8 @@ impl Colony {
         let task = job.id;
         let expires_at = self.clock.steady + HOST_TIMEOUT_MS;
         let mut open = |colony: &mut Self| {
-            let key =
-                colony.work.insert(Work { job: job.key, step, expires_at: Some(expires_at), call: None });
-            colony.timers.insert((expires_at, Timer::Expiry(key)));
+            let key = colony.work.insert(Work { job: job.key, step, is_with_host: true, call: None });
+            colony.timers.set(expires_at, Timer::Expiry(key));
             job.open.push(key);
             WorkId(key)
         };

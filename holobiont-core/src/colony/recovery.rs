@@ -85,7 +85,7 @@ impl Colony {
     /// The host has had a piece of work for too long.
     pub(super) fn expired(&mut self, job: &mut Job, key: Key) {
         let work = &self.work[key];
-        if let Some(Call { state: CallState::Flying(flight), .. }) = &work.call {
+        if let Some(Call { state: CallState::Flying(flight), .. }) = work.call.as_deref() {
             let waited = self.lanes[flight.lane].model.timeout_ms;
             self.outputs.push_back(Output::Abort(WorkId(key)));
             return self.failed(
@@ -156,7 +156,8 @@ impl Colony {
             .emit(Kind::Failover, || json!({"from": request.model, "to": model.name, "role": request.role}));
         call.abandoned.push(core::mem::replace(&mut request.model, model.name.clone()));
         tailor(request, call.terms, &job.brief.task, &model, request.seed);
-        self.open_call(job, work.step, Call { failures: 0, state: CallState::Loose, ..call });
+        (call.failures, call.state) = (0, CallState::Loose);
+        self.open_call(job, work.step, call);
         true
     }
 }

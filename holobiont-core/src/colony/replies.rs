@@ -4,7 +4,6 @@ use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::sync::Arc;
 
-use super::clock::Timer;
 use super::job::Job;
 use super::shared::Record;
 use super::work::{Call, CallState, Flight, Work, most_input};
@@ -23,7 +22,7 @@ const MOST_COST: f64 = 1e12;
 /// A call that has left the pool after its flight.
 pub(super) struct Landed {
     pub step: Step,
-    pub call: Call,
+    pub call: Box<Call>,
     pub flight: Flight,
 }
 
@@ -44,9 +43,6 @@ impl Colony {
         }
         let mut work = self.work.remove(key).expect("it was just there");
         job.open.retain(|open| *open != key);
-        if let Some(at) = work.expires_at {
-            self.timers.remove(&(at, Timer::Expiry(key)));
-        }
         if let Some(hash) = work.call.as_mut().and_then(|call| call.leads.take()) {
             self.leaders.remove(&hash);
         }
@@ -129,7 +125,7 @@ impl Colony {
         }
     }
 
-    pub(super) fn replied(&mut self, job: &mut Job, key: Key, mut reply: Reply) {
+    pub(super) fn replied(&mut self, job: &mut Job, key: Key, mut reply: Box<Reply>) {
         let Some(mut landed) = self.land(job, key) else { return };
         if reply.text.is_empty() && !landed.flight.streamed.is_empty() {
             reply.text = landed.flight.streamed.as_str().into();
@@ -176,7 +172,7 @@ impl Colony {
     pub(super) fn release_followers(&mut self, leader: &mut Call, reply: Option<(&Reply, &CallRecord)>) {
         for key in leader.followers.drain(..) {
             if let Some(follower) = self.work.get_mut(key).and_then(|work| work.call.as_mut()) {
-                let served = reply.map(|(reply, record)| Box::new((reply.clone(), record.clone())));
+                let served = reply.map(|(reply, record)| Box::new((Box::new(reply.clone()), record.clone())));
                 follower.state = served.map_or(CallState::Loose, CallState::Served);
                 self.loose.push_back(key);
             }
@@ -186,7 +182,9 @@ impl Colony {
     /// Ends a call that another has paid for. Its swarm is still charged with the cost, or sharing would flatter it.
     pub(super) fn served(&mut self, job: &mut Job, key: Key) {
         let Work { step, call, .. } = self.close(job, key);
-        let Some(Call { state: CallState::Served(served), abandoned, .. }) = call else { return };
+        let Some(Call { state: CallState::Served(served), abandoned, .. }) = call.map(|call| *call) else {
+            return;
+        };
         let (reply, record) = *served;
         let record =
             CallRecord { shared: true, shadow: step.shadow, stand_in: !abandoned.is_empty(), ..record };
@@ -203,7 +201,8 @@ impl Colony {
     }
 
     pub(super) fn streamed(&mut self, job: &mut Job, key: Key, text: Text) {
-        let Some(Call { request, state: CallState::Flying(flight), .. }) = &mut self.work[key].call else {
+        let Some(Call { request, state: CallState::Flying(flight), .. }) = self.work[key].call.as_deref_mut()
+        else {
             return;
         };
         if flight.streamed.len() + text.len() > limits::REPLY_BYTES {
@@ -261,7 +260,7 @@ impl Colony {
 
     /// Gives up a piece of work wherever it is, and returns its step.
     pub(super) fn abort(&mut self, job: &mut Job, key: Key) -> Step {
-        if self.work[key].expires_at.is_some() {
+        if self.work[key].is_with_host {
             self.outputs.push_back(Output::Abort(WorkId(key)));
         }
         let Some(mut landed) = self.land(job, key) else {

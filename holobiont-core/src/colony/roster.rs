@@ -36,7 +36,9 @@ pub(super) struct Roster {
     pub arms: Vec<Arm>,
     /// By model.
     pub tariffs: Vec<Tariff>,
-    /// The models that answer tasks, cheapest first.
+    /// The models that answer tasks.
+    pub answering: ModelSet,
+    /// The same, cheapest first.
     pub by_price: Vec<usize>,
     /// The most `calls` of any swarm.
     pub most_calls: u64,
@@ -55,6 +57,7 @@ impl Roster {
             swarms: Vec::new(),
             arms: Vec::new(),
             tariffs,
+            answering: answering.iter().fold(0, |set, model| set | 1 << model),
             by_price,
             most_calls: 0,
         };
@@ -82,11 +85,11 @@ impl Roster {
     }
 
     /// The species that a task's `name` stands for and, if that is a swarm's name, the swarm.
-    pub fn named(&self, name: &str) -> Result<(usize, Option<&Swarm>)> {
+    pub fn named(&self, name: &str) -> Result<(usize, Option<usize>)> {
         self.species(name).map(|species| (species, None)).or_else(|error| {
             let bare = name.strip_prefix("solo:").unwrap_or(name);
             match self.arms.iter().position(|arm| *arm.name == *bare) {
-                Some(at) => Ok((self.swarms[at].species, Some(&self.swarms[at]))),
+                Some(at) => Ok((self.swarms[at].species, Some(at))),
                 None if name.contains(':') => {
                     Err(unknown("swarm", bare, self.arms.iter().map(|arm| &*arm.name)))
                 }

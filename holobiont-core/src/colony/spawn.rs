@@ -1,62 +1,22 @@
 //! The competition for a task, and the spawning of its winner.
 
-use alloc::boxed::Box;
-use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::Colony;
+use super::field::prefer;
 use super::job::{Brief, Hatchling, Job, Spawned};
-use super::roster::{ModelSet, Swarm};
+use super::roster::ModelSet;
 use super::shared::{Record, Resumable};
-use crate::budget::{Amount, most_input_tokens};
 use crate::competition::{Decision, Plan, PolicyName, Query, Reason, Shape};
-use crate::error::{Error, Result, error};
+use crate::error::Result;
 use crate::experience::{Phase, TraitSet};
-use crate::firewall::Key;
 use crate::species::Blueprint;
 use crate::step::Step;
 use crate::trace::{Kind, json};
 use crate::verdict::Seat;
 use crate::{Mode, Model, Task, Text, TypedBy};
 
-/// Drops the swarms that `keep` does not, unless that would leave none. Tells whether any was kept.
-fn prefer(eligible: &mut [bool], keep: impl Fn(usize) -> bool) -> bool {
-    let any = (0..eligible.len()).any(|at| eligible[at] && keep(at));
-    if any {
-        eligible.iter_mut().enumerate().for_each(|(at, is_eligible)| *is_eligible = *is_eligible && keep(at));
-    }
-    any
-}
-
 impl Colony {
-    pub(super) fn start(&mut self, key: Key) {
-        let mut job = self.jobs.lend(key).expect("a queued task is in the pool");
-        self.trace.task = Some(job.id);
-        self.trace
-            .emit(Kind::TaskStart, || json!({"type": job.brief.task.type_name(), "key": job.brief.task.key}));
-        self.trace.emit(Kind::Phase, || json!({"phase": self.shared.monitor.phase}));
-        match self.consult(&mut job) {
-            Err(error) => self.end(job, Some(error)),
-            Ok(()) if job.is_with_card() => self.progress_card(job),
-            Ok(()) => self.go_to_species(job),
-        }
-    }
-
-    pub(super) fn go_to_species(&mut self, mut job: Box<Job>) {
-        let (key, task) = (job.key, &job.brief.task);
-        if task.stated_type().is_none()
-            && self.config.mechanisms.intuition
-            && self.earlier_life(task).is_none()
-        {
-            self.recognise(&mut job);
-        }
-        let is_typed = job.pondering.is_none();
-        self.jobs.give_back(key, job);
-        if is_typed {
-            self.progress(key);
-        }
-    }
-
     pub(super) fn earlier_life(&self, task: &Task) -> Option<&Resumable> {
         self.shared.resumable.get(task.key.as_ref()?).filter(|earlier| self.can_run(&earlier.spawned))
     }
@@ -89,14 +49,6 @@ impl Colony {
         matches!(spawned.swarms.len(), 1 | 2) && spawned.swarms.iter().all(fits)
     }
 
-    pub(super) fn models_where(&self, holds: impl Fn(usize, &Model) -> bool) -> ModelSet {
-        self.config
-            .models
-            .iter()
-            .enumerate()
-            .fold(0, |set, (at, model)| set | ModelSet::from(holds(at, model)) << at)
-    }
-
     fn names_of(&self, set: ModelSet) -> impl Iterator<Item = &Text> {
         self.config
             .models
@@ -104,60 +56,6 @@ impl Colony {
             .enumerate()
             .filter(move |(at, _)| set >> at & 1 == 1)
             .map(|(_, model)| &model.name)
-    }
-
-    /// The test of whether a swarm may take `task` at all. At least one passes.
-    pub(super) fn candidates(&self, task: &Task) -> Result<impl Fn(&Swarm) -> bool> {
-        let named = task.species.as_ref().map(|name| self.roster.named(name)).transpose()?;
-        let forbidden = self.models_where(|_, model| !task.suits(model));
-        if self.models_where(|_, model| model.answers) & !forbidden == 0 {
-            return Err(self.why_no_model_suits(task));
-        }
-        let is_entered = move |swarm: &Swarm| match named {
-            Some((_, Some(named))) => core::ptr::eq(named, swarm),
-            Some((species, None)) => swarm.species == species,
-            None => swarm.competes,
-        };
-        // Sampling a call again would run its tools again.
-        let uses_tools = !task.tools.is_empty();
-        let is_one_call = task.has_required_extras();
-        let can_carry = move |swarm: &Swarm| {
-            (!uses_tools || self.roster.genomes[swarm.species].ends_in_one_call())
-                && (!is_one_call || matches!(swarm.shape, Shape::Single | Shape::Graph(1)))
-        };
-        let is_candidate =
-            move |swarm: &Swarm| is_entered(swarm) && can_carry(swarm) && swarm.models & forbidden == 0;
-        if self.roster.swarms.iter().any(is_candidate) {
-            Ok(is_candidate)
-        } else if self.roster.swarms.iter().any(|swarm| is_entered(swarm) && can_carry(swarm)) {
-            Err(error!(
-                InvalidTask,
-                "every species that could take the task needs a model that `allow` leaves out, or that cannot be sent it"
-            ))
-        } else if is_one_call {
-            Err(error!(
-                InvalidTask,
-                "only a single call can carry {}, and every species that could take the task makes more",
-                required_extras(task)
-            ))
-        } else {
-            Err(error!(
-                InvalidTask,
-                "a vote or a cascade cannot carry `tools`, since it would run them more than once"
-            ))
-        }
-    }
-
-    fn why_no_model_suits(&self, task: &Task) -> Error {
-        let mut allowed = self.config.models.iter().filter(|model| model.answers && task.allows(&model.name));
-        if allowed.clone().next().is_none() {
-            error!(InvalidTask, "`allow` names no model that answers tasks")
-        } else if allowed.any(|model| task.extras_reach(model)) {
-            error!(InvalidTask, "no model that could take the task can call `tools`")
-        } else {
-            let names = required_extras(task);
-            error!(InvalidTask, "no model that could take the task speaks a protocol that carries {names}")
-        }
     }
 
     fn spawn(
@@ -169,9 +67,8 @@ impl Colony {
         let (named, typed_by) = named.unzip();
         let task = &brief.task;
         let mut eligible = core::mem::take(&mut self.eligible);
-        eligible.clear();
-        eligible.extend(self.roster.swarms.iter().map(self.candidates(task)?));
-        let usable = self.narrow(brief, deadline, &mut eligible);
+        // The models may have changed while the task waited.
+        let usable = self.narrow(self.field(task)?, brief, deadline, &mut eligible);
         let stays = task
             .stay_on
             .as_ref()
@@ -236,65 +133,6 @@ impl Colony {
             typed_by,
             nonce: self.rng.bits() as u32,
         })
-    }
-
-    /// Narrows the field to the swarms that suit the task and the moment. Returns the models that it may use.
-    fn narrow(&self, brief: &Brief, deadline: Option<u64>, eligible: &mut [bool]) -> ModelSet {
-        let (task, swarms, now) = (&brief.task, &self.roster.swarms, self.clock.steady);
-        let mut usable = self.models_where(|_, model| task.suits(model));
-        let answering = self.models_where(|_, model| model.answers);
-        if self.config.mechanisms.failover {
-            let well = usable & self.models_where(|at, _| !self.lanes[self.lane_of[at]].is_avoided(now));
-            if well != usable
-                && well & answering != 0
-                && prefer(eligible, |at| swarms[at].models & !well == 0)
-            {
-                usable = well;
-            }
-        }
-        if (usable & answering).count_ones() < 2 {
-            prefer(eligible, |at| swarms[at].shape != Shape::Cascade);
-        }
-        if !task.tools.is_empty()
-            || task.is_in_tool_loop()
-            || (task.stream && !self.config.stream_any_species)
-        {
-            prefer(eligible, |at| matches!(swarms[at].shape, Shape::Single | Shape::Graph(1)));
-        }
-        if let Some(left) = deadline.map(|deadline| deadline.saturating_sub(now)) {
-            prefer(eligible, |at| !self.lateness.would_miss(&self.roster.arms[at].name, left, now));
-        }
-        self.prefer_affordable(brief, eligible);
-        usable
-    }
-
-    /// For each model, by its place. The task is measured once, since a conversation can be long.
-    pub(super) fn most_for_one_call(&self, task: &Task) -> impl Fn(usize) -> Amount + use<'_> {
-        let input = most_input_tokens(task.bytes(), task.messages.len() + 1, false)
-            + task.extras.as_ref().map_or(0, |extras| extras.most_tokens(&task.messages));
-        let max_tokens = task.max_tokens;
-        move |model| {
-            self.roster.tariffs[model].most(input, max_tokens.unwrap_or(self.config.models[model].max_tokens))
-        }
-    }
-
-    /// A swarm that the caps would stop halfway spends the most for the least.
-    fn prefer_affordable(&self, brief: &Brief, eligible: &mut [bool]) {
-        let (task, swarms) = (brief.shown(), &self.roster.swarms);
-        let (caps, spent) = self.caps_of(None);
-        let (own_caps, own_spent) = self.caps_of(task.account.as_deref());
-        let fits = |amount: Amount| {
-            brief.caps.allow(amount) && caps.allow(spent + amount) && own_caps.allow(own_spent + amount)
-        };
-        // A species uses well under what it reserves, so beyond the first call only the count is held against it.
-        let most_on = self.most_for_one_call(task);
-        let too_dear = self.models_where(|model, _| !fits(most_on(model)));
-        let is_affordable = |swarm: &Swarm| {
-            swarm.models & too_dear == 0 && fits(Amount { calls: swarm.calls, ..Amount::default() })
-        };
-        if too_dear != 0 || !fits(Amount { calls: self.roster.most_calls, ..Amount::default() }) {
-            prefer(eligible, |at| is_affordable(&swarms[at]));
-        }
     }
 
     /// A hash of the task, if some model would answer it the same way twice.
@@ -377,12 +215,6 @@ impl Colony {
         let models = models.map(|&model| self.config.models[model].name.clone()).collect();
         Plan { models, quorum: 2, pass_mark: task.check.then_some(self.config.pass_mark), ..Plan::default() }
     }
-}
-
-/// The names of a task's required extras, for a message.
-fn required_extras(task: &Task) -> String {
-    let names = task.extras.iter().flat_map(|extras| &extras.required).take(16);
-    names.map(|name| alloc::format!("`{name:.100}`")).collect::<Vec<_>>().join(", ")
 }
 
 fn is_deterministic(task: &Task, model: &Model) -> bool {

@@ -14,10 +14,15 @@ use crate::{CallRecord, Id, Model, Reply, Request, Text};
 pub(super) struct Work {
     pub job: Key,
     pub step: Step,
-    /// Set while the host has it.
-    pub expires_at: Option<u64>,
+    pub is_with_host: bool,
     /// `None` for a check or a tool.
-    pub call: Option<Call>,
+    pub call: Option<Box<Call>>,
+}
+
+impl Work {
+    pub fn request(&self) -> &Request {
+        &self.call.as_ref().expect("only calls take lanes").request
+    }
 }
 
 #[derive(Debug)]
@@ -50,7 +55,7 @@ pub(super) enum CallState {
     /// It waits for an identical call.
     Following,
     /// That call has been answered.
-    Served(Box<(Reply, CallRecord)>),
+    Served(Box<(Box<Reply>, CallRecord)>),
     Flying(Flight),
 }
 

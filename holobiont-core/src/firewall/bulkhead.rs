@@ -1,6 +1,6 @@
 //! The calls that wait for one model, in a compartment for each species.
 
-use alloc::collections::BTreeSet;
+use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 
 use super::Key;
@@ -19,7 +19,8 @@ pub(crate) struct Place {
 
 #[derive(Debug, Default)]
 struct Compartment {
-    waiting: BTreeSet<Place>,
+    /// In order. Calls nearly always join and leave at one end or the other.
+    waiting: VecDeque<Place>,
     in_flight: usize,
 }
 
@@ -42,11 +43,20 @@ impl Bulkheads {
         if self.by_species.len() <= species {
             self.by_species.resize_with(species + 1, Compartment::default);
         }
-        self.waiting += usize::from(self.by_species[species].waiting.insert(place));
+        let line = &mut self.by_species[species].waiting;
+        if line.back().is_none_or(|last| *last < place) {
+            line.push_back(place);
+        } else {
+            line.insert(line.partition_point(|other| *other < place), place);
+        }
+        self.waiting += 1;
     }
 
     pub fn remove(&mut self, species: usize, place: Place) {
-        self.waiting -= usize::from(self.by_species[species].waiting.remove(&place));
+        let line = &mut self.by_species[species].waiting;
+        let left = line.pop_front_if(|first| first.call == place.call);
+        let left = left.or_else(|| line.remove(line.binary_search(&place).ok()?));
+        self.waiting -= usize::from(left.is_some());
     }
 
     pub fn started(&mut self, species: usize) {
@@ -60,8 +70,11 @@ impl Bulkheads {
     /// Without `quotas`, simply the oldest.
     pub fn next(&self, quotas: bool) -> Option<Next> {
         let compartments = self.by_species.iter().enumerate();
+        if let Some(alone) = self.by_species.iter().find(|own| own.waiting.len() == self.waiting) {
+            return Some(Next { call: alone.waiting.front()?.call, held_back: None });
+        }
         let heads =
-            compartments.filter_map(|(species, own)| Some((own.in_flight, *own.waiting.first()?, species)));
+            compartments.filter_map(|(species, own)| Some((own.in_flight, *own.waiting.front()?, species)));
         let oldest = heads.clone().min_by_key(|(_, place, _)| *place)?;
         let chosen = if quotas { heads.min()? } else { oldest };
         Some(Next { call: chosen.1.call, held_back: (chosen != oldest).then_some(oldest.2) })

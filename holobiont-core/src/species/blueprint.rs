@@ -2,6 +2,7 @@
 
 use alloc::borrow::Cow;
 use alloc::string::String;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
@@ -61,7 +62,7 @@ impl<'a> Setting<'a> {
         index: usize,
         drafts: &[Vec<Draft>],
         scratch: &mut String,
-    ) -> (Request, Terms) {
+    ) -> (Arc<Request>, Terms) {
         let (task, gene) = (self.task, &self.genome.stages[stage]);
         let (model, repeats) = match gene.stage.mode {
             Mode::Parallel => (self.blueprint.cast[stage].clone(), index > 0),
@@ -73,7 +74,7 @@ impl<'a> Setting<'a> {
         let may_answer = self.is_last(stage) || gene.stage.stop_if.is_some();
         let gives_answer = self.is_last(stage) && gene.stage.mode == Mode::Parallel;
         let output = task.output.clone().filter(|_| may_answer);
-        let request = Request {
+        let request = Arc::new(Request {
             model,
             role: gene.stage.role.clone(),
             system: self.system(stage, index, output.as_ref().map(|schema| schema.as_str())),
@@ -82,8 +83,11 @@ impl<'a> Setting<'a> {
             stream: gives_answer && self.stream,
             extras: task.extras.as_ref().filter(|_| gives_answer).cloned(),
             output,
-            ..Request::default()
-        };
+            // These three wait for the model that takes it.
+            max_tokens: 0,
+            temperature: None,
+            seed: 0,
+        });
         let length = match (task.max_tokens, gene.stage.max_tokens) {
             (Some(limit), _) if may_answer => Length::Exactly(limit),
             (_, Some(limit)) => Length::Exactly(limit),
@@ -129,7 +133,9 @@ impl<'a> Setting<'a> {
         let mut messages = Vec::with_capacity(task.messages.len() + 1);
         messages.extend_from_slice(&task.messages);
         if reads.is_empty() {
-            messages.extend((!task.text.is_empty()).then(|| Message::user(task.text.clone())));
+            if !task.text.is_empty() {
+                messages.push(Message::user(task.text.clone()));
+            }
             return messages;
         }
         scratch.clear();

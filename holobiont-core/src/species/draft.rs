@@ -43,6 +43,7 @@ pub(super) struct Draft {
     pub checked: Option<f64>,
     /// The first draft of the stage that says the same.
     pub same_as: usize,
+    pub is_compared: bool,
 }
 
 impl Draft {
@@ -80,9 +81,12 @@ pub(super) fn without_tags(reply: &str) -> Option<&str> {
     (!attributes.contains('\n') && !body.is_empty() && !body.contains("</draft>")).then_some(body)
 }
 
-/// Sets each draft's `same_as`.
+/// Sets the `same_as` of each draft that is new. None may be open.
 pub(super) fn compare(drafts: &mut [Draft]) {
     for at in 1..drafts.len() {
+        if core::mem::replace(&mut drafts[at].is_compared, true) {
+            continue;
+        }
         let agrees = |earlier: &usize| {
             let (a, b) = (&drafts[*earlier], &drafts[at]);
             a.same_as == *earlier
@@ -110,5 +114,6 @@ pub(super) fn best(drafts: &[Draft]) -> Option<usize> {
         )
     };
     let written = drafts.iter().enumerate().filter(|(_, draft)| draft.has_text());
-    written.reduce(|best, next| if rank(next.1) >= rank(best.1) { next } else { best }).map(|(at, _)| at)
+    let ranked = written.map(|(at, draft)| (at, rank(draft)));
+    ranked.reduce(|best, next| if next.1 >= best.1 { next } else { best }).map(|(at, _)| at)
 }

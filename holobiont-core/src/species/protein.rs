@@ -1,6 +1,8 @@
 //! A species at work on one task.
 
+use alloc::boxed::Box;
 use alloc::string::String;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use super::draft::{self, Draft, Ending, Progress};
@@ -9,7 +11,7 @@ use super::{Blueprint, Gene, Genome, Mode, StageKind, StopIf, errand};
 use crate::competition::Rung;
 use crate::error::error;
 use crate::step::{Fact, Need, Purpose, Step};
-use crate::{Code, Error, Message, Reply, Stop, Task, Text};
+use crate::{Code, Error, Message, Reply, Request, Stop, Task, Text};
 
 /// What stays the same while a protein runs.
 #[derive(Clone, Copy)]
@@ -51,14 +53,18 @@ pub(crate) struct Protein {
 }
 
 impl Protein {
-    /// Makes ready for a new task, keeping the buffers.
-    pub fn reset(&mut self, stages: usize) {
+    /// Makes a new or cleared one ready for a species.
+    pub fn begin(&mut self, stages: usize) {
+        self.drafts.resize_with(stages.max(self.drafts.len()), Vec::new);
+    }
+
+    /// Forgets its task, keeping the buffers.
+    pub fn clear(&mut self) {
         /// A pooled protein must not pin the memory of one huge task.
         const KEPT_SCRATCH: usize = 16 << 10;
         let (mut drafts, mut scratch) =
             (core::mem::take(&mut self.drafts), core::mem::take(&mut self.scratch));
         drafts.iter_mut().for_each(Vec::clear);
-        drafts.resize_with(stages.max(drafts.len()), Vec::new);
         scratch.clear();
         scratch.shrink_to(KEPT_SCRATCH);
         *self = Self { drafts, scratch, ..Self::default() };
@@ -119,7 +125,7 @@ impl Protein {
         setting: Setting<'_>,
         stage: usize,
         index: usize,
-        mut reply: Reply,
+        mut reply: Box<Reply>,
         model: Text,
     ) {
         if !setting.genome.stages[stage].reads.is_empty()
@@ -152,7 +158,7 @@ impl Protein {
             };
             (draft.text, draft.model, draft.progress) = (reply.text, model, Progress::Replied);
         } else if self.tools.rounds < setting.tool_rounds {
-            self.tools.begin_round(reply, model, &setting.task.tools);
+            self.tools.begin_round(*reply, model, &setting.task.tools);
         } else {
             draft.progress = Progress::Failed;
             self.tools.turns.push(Message::assistant(reply.text));
@@ -224,8 +230,9 @@ impl Protein {
         }
         if setting.is_last(stage) && self.tools.advance(stage, needs) {
             let (mut request, mut terms) = setting.request(stage, 0, &self.drafts, &mut self.scratch);
-            request.messages.extend_from_slice(&self.tools.turns);
-            request.model = self.tools.model.clone().unwrap_or(request.model);
+            let Request { messages, model, .. } = Arc::make_mut(&mut request);
+            messages.extend_from_slice(&self.tools.turns);
+            model.clone_from(self.tools.model.as_ref().expect("a model asked for the tools"));
             terms.replaceable = false;
             let step = Step { round: self.tools.rounds, ..Step::new(Purpose::Draft, stage, 0) };
             needs.push((step, Need::Call(request, terms)));

@@ -78,7 +78,7 @@ impl Scoring {
             let planted = seat.audited.then(|| (Purpose::Audit, case.planted_answer()));
             for (purpose, answer) in [(Purpose::Judge, case.answer)].into_iter().chain(planted) {
                 let request = judge::request(&seat.model, at, &brief, answer, &label);
-                needs.push((Step::new(purpose, 0, at), Need::Call(request, terms)));
+                needs.push((Step::new(purpose, 0, at), Need::Call(request.into(), terms)));
             }
         }
         Self {

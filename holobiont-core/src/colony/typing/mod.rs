@@ -186,7 +186,7 @@ impl Colony {
                 self.order_call(
                     job,
                     Step::TEACHER,
-                    Request { model: teacher, ..question.request.clone() },
+                    Request { model: teacher, ..question.request.clone() }.into(),
                     terms,
                 );
                 job.pondering = Some(thought.into());
@@ -197,7 +197,7 @@ impl Colony {
 
     pub(super) fn hear_teacher(&mut self, job: &mut Job, mut thought: Pondering, fact: Fact) {
         let answer = match fact {
-            Fact::Replied { reply, .. } => Answer::Reply(reply),
+            Fact::Replied { reply, .. } => Answer::Reply(*reply),
             _ => Answer::Failed("the call failed".into()),
         };
         self.intuition().hear(&mut thought, answer);
