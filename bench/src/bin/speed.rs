@@ -1,5 +1,6 @@
 //! The runner for Rust: `speed blocking|async|floor`. `bench/speed/contenders.py` describes what it is told.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::hint::black_box;
 use std::io::stdin;
@@ -65,20 +66,18 @@ impl Job {
 
 /// Answers at once with fresh bytes.
 fn fake(prompt: &str) -> Text {
-    const PAGE: [u8; REPLY_BYTES] = {
-        let (mut page, mut at) = ([0; REPLY_BYTES], 0);
-        while at < REPLY_BYTES {
-            page[at] = b"lorem ipsum "[at % 12];
-            at += 1;
-        }
-        page
-    };
+    thread_local! {
+        static PAGE: RefCell<String> = "lorem ipsum ".chars().cycle().take(REPLY_BYTES).collect::<String>().into();
+    }
     READ.fetch_add(prompt.len(), Relaxed);
-    let (mut page, mut number) = (PAGE, CALLS.fetch_add(1, Relaxed));
-    for digit in &mut page[..9] {
+    let (mut digits, mut number) = ([0; 9], CALLS.fetch_add(1, Relaxed));
+    for digit in &mut digits {
         (*digit, number) = (b'0' + (number % 10) as u8, number / 10);
     }
-    str::from_utf8(&page).expect("it is ASCII").into()
+    PAGE.with_borrow_mut(|page| {
+        page.replace_range(..digits.len(), str::from_utf8(&digits).expect("they are ASCII"));
+        page.as_str().into()
+    })
 }
 
 fn answer(request: &Request) -> Result<Reply, Failure> {
