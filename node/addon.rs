@@ -76,11 +76,6 @@ impl Colony {
     }
 
     #[napi]
-    pub fn submit(&mut self, now: f64, text: String, options: String) -> Result<f64> {
-        self.with(|colony| colony.submit(now, &text, &options))
-    }
-
-    #[napi]
     pub fn input(&mut self, bytes: &[u8], length: u32) -> Result<()> {
         self.with(|colony| colony.input(bytes.get(..length as usize).unwrap_or(bytes)))
     }

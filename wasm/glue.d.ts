@@ -3,7 +3,6 @@
 import type { Engine } from "../node/src/engine.js";
 
 export class Colony {
-  submit(now: number, text: unknown, options: unknown): number;
   input(batch: Uint8Array): void;
   drain(batch: Uint8Array): string;
 }

@@ -12,19 +12,15 @@ declare const MODULE_FILE: string;
 export type ModuleSource = string | URL | Response | ArrayBuffer | Uint8Array | WebAssembly.Module;
 
 const encoder = new TextEncoder();
-const [forText, forOptions] = [new Uint8Array(1 << 16), new Uint8Array(1 << 16)];
+const scratch = new Uint8Array(1 << 16);
 
-/** The bytes are good until `scratch` is used again. */
-function utf8(text: string, scratch: Uint8Array): Uint8Array {
+/** The bytes are good until the next call. */
+function utf8(text: string): Uint8Array {
   if (3 * text.length > scratch.length) return encoder.encode(text);
   return scratch.subarray(0, encoder.encodeInto(text, scratch).written);
 }
 
 class Colony extends glue.Colony {
-  override submit(now: number, text: string, options: string): number {
-    return super.submit(now, utf8(text, forText), utf8(options, forOptions));
-  }
-
   override input(bytes: Uint8Array, length?: number): void {
     super.input(bytes.subarray(0, length));
   }
@@ -36,7 +32,7 @@ class Colony extends glue.Colony {
 
 class Router extends glue.Router {
   override choose(type: string, text: string, options: string): string {
-    return super.choose(type, utf8(text, forText), options);
+    return super.choose(type, utf8(text), options);
   }
 }
 

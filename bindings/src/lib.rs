@@ -33,7 +33,7 @@ mod router;
 #[cfg(feature = "schema")]
 mod schema;
 
-pub use colony::{Colony, ColonyCommand};
+pub use colony::{Colony, ColonyCommand, Turns};
 #[cfg(feature = "eval")]
 pub use eval::TableSource;
 pub use failure::{FailureReport, HttpResponse};

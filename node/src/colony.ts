@@ -112,10 +112,10 @@ export class Colony {
       if (!mode && "stream" in options) {
         throw new HolobiontError("invalid_task", "`stream` is not an option: call `colony.stream(text)`");
       }
-      const json = encodeTask(options, check != null, mode);
+      const submission = encodeTask(options, check != null, mode);
       if (options.signal?.aborted) throw cancelled(options.signal);
       const job = new Job(text, { ...options }, check, watcher);
-      this.#open().submit(job, json);
+      this.#open().submit(job, submission);
       return [job.serve(), job];
     } catch (error) {
       return [Promise.reject(error)];

@@ -60,8 +60,30 @@ export function expect(
 }
 
 /** `value` as the core's JSON. JSON.stringify would turn NaN into null, and so a budget into none. */
-export function encode(value: unknown, shape: TypeName | 0, code: Code): string {
-  return write(value, shape, [], code);
+export function encode(value: unknown, shape: TypeName | 0, code: Code, path: Path = []): string {
+  return write(value, shape, path, code);
+}
+
+/** The fields of `record` as the core's JSON, without the braces and without those that are `omitted`. */
+export function encodeFields(
+  record: object,
+  shape: Shape,
+  code: Code,
+  omitted?: ReadonlySet<string>,
+  path: Path = [],
+): string {
+  const fields = fieldsOf(shape, "toCore");
+  let json = "";
+  for (const key of Object.keys(record)) {
+    const item = (record as Record<string, unknown>)[key];
+    if (item === undefined || omitted?.has(key)) continue;
+    const field = fields.get(key);
+    path.push(key);
+    const name = field ? `"${field[0]}"` : write(key, 0, path, code);
+    json += `${json && ","}${name}:${write(item, (field ?? fields.get("*"))?.[1] ?? 0, path, code)}`;
+    path.pop();
+  }
+  return json;
 }
 
 function write(value: unknown, shape: Shape, path: Path, code: Code): string {
@@ -71,21 +93,9 @@ function write(value: unknown, shape: Shape, path: Path, code: Code): string {
       : `"${value}"`;
   if (value === null || typeof value === "boolean" || Number.isFinite(value)) return String(value);
   if (path.length > DEEPEST) throw refusal("limit_exceeded", path, "is nested too deeply, or holds itself");
-  let json = "";
-  if (isRecord(value)) {
-    const fields = fieldsOf(shape, "toCore");
-    for (const key of Object.keys(value)) {
-      const item = value[key];
-      if (item === undefined) continue;
-      const field = fields.get(key);
-      path.push(key);
-      const name = field ? `"${field[0]}"` : write(key, 0, path, code);
-      json += `${json && ","}${name}:${write(item, (field ?? fields.get("*"))?.[1] ?? 0, path, code)}`;
-      path.pop();
-    }
-    return `{${json}}`;
-  }
+  if (isRecord(value)) return `{${encodeFields(value, shape, code, undefined, path)}}`;
   if (Array.isArray(value) || ArrayBuffer.isView(value)) {
+    let json = "";
     for (const [index, item] of (value as unknown[]).entries()) {
       path.push(index);
       json += `${json && ","}${write(item, shape, path, code)}`;

@@ -11,7 +11,8 @@ import type { Job } from "./job.js";
 import type { ModelFunction } from "./model.js";
 import type { Remote } from "./remote.js";
 import { Signals } from "./signals.js";
-import type { Functions } from "./task.js";
+import type { Functions, Submission } from "./task.js";
+import { Tickets } from "./tickets.js";
 import { CheckRun, FunctionRun, ModelCall, type Sink, ToolRun, type Work } from "./work.js";
 
 const NOW = Promise.resolve();
@@ -29,7 +30,7 @@ export class Driver implements Reader, Sink {
   readonly listeners = new Set<(event: core.Event) => void>();
   /** Tasks that wait for a round with the store. */
   readonly #unsubmitted = new Set<Job>();
-  readonly #submitted = new Map<number, Job>();
+  readonly #submitted = new Tickets();
   /** By place. A map that fills and empties this often keeps its garbage alive. */
   readonly #work: (Work | undefined)[] = [];
   readonly #inputs = new Inputs();
@@ -37,6 +38,8 @@ export class Driver implements Reader, Sink {
   readonly #warnedOf = new Set<string>();
   #actions: Action[] = [];
   #isScheduled = false;
+  /** The task in whose async context a drain is running. Its callbacks can start there, without waking it. */
+  #host: Job | undefined;
   /** Whether more than chunks came in since the last round with the store. */
   #needsStore = false;
   #rounds: Promise<void> | undefined;
@@ -57,39 +60,36 @@ export class Driver implements Reader, Sink {
     if (this.#isReplica) leaveAtExit(handle, true);
   }
 
-  submit(job: Job, options: string): void {
+  submit(job: Job, submission: Submission): void {
     if (job.options.signal) this.#signals.watch(job, job.options.signal);
     if (this.remote) {
       this.#unsubmitted.add(job);
       this.#enqueue({
-        act: () => this.#submit(job, options),
-        failed: (error) => job.serial === undefined && this.#end(job, error),
+        act: () => this.#submit(job, submission),
+        failed: (error) => job.ticket === undefined && this.#end(job, error),
       });
     } else {
-      this.#submit(job, options);
-      this.#schedule();
+      this.#submit(job, submission);
+      this.#schedule(job);
     }
   }
 
-  #submit(job: Job, options: string): void {
+  #submit(job: Job, submission: Submission): void {
     if (job.hasEnded) return;
-    try {
-      job.serial = this.handle.submit(Date.now(), job.text, options);
-      this.#submitted.set(job.serial, job);
-      if (this.remote) this.#unsubmitted.delete(job);
-    } catch (thrown) {
-      this.#end(job, translate(thrown));
-    }
+    if (this.remote) this.#unsubmitted.delete(job);
+    this.#inputs.addTask(this.#submitted.issue(job), job.text, submission);
+    if (this.remote || this.#inputs.isFull) this.#crossQuietly();
   }
 
   cancel(job: Job): void {
     if (job.hasEnded) return;
-    if (job.serial === undefined) this.#end(job, cancelled(job.options.signal));
-    else this.#tell(Input.Cancel, job.serial);
+    if (job.ticket === undefined) this.#end(job, cancelled(job.options.signal));
+    else this.#tell(Input.Cancel, job.ticket);
   }
 
   /** Does `act` on the current state, and resolves once what it changed is saved. */
   perform<T>(act: (handle: ColonyHandle, now: number) => T): Promise<T> {
+    this.#crossQuietly();
     if (this.#isReplica) return this.#performInFleet(act);
     return new Promise((resolve, failed) => {
       let value: T;
@@ -130,7 +130,7 @@ export class Driver implements Reader, Sink {
 
   /** Resolves once the tasks that are running now have ended, and all is saved. */
   async settled(): Promise<void> {
-    await Promise.all([...this.#unsubmitted, ...this.#submitted.values()].map((job) => job.ended()));
+    await Promise.all([...this.#unsubmitted, ...this.#submitted.running()].map((job) => job.ended()));
     await this.perform(() => this.remote || this.#drain());
     if (this.#isReplica) await arrival(native(() => this.handle.receipt?.("stored")));
     await this.#rounds;
@@ -146,7 +146,9 @@ export class Driver implements Reader, Sink {
 
   report(work: Work, kind: Input, text: string, details: string): void {
     try {
-      this.#give(kind, work.id, text, details);
+      this.#inputs.add(kind, work.id, text, details);
+      // An input waits for the next drain, unless a store must hear of it or the core may refuse its details.
+      if (this.remote || details || this.#inputs.isFull) this.#cross();
     } catch (thrown) {
       const error = translate(thrown);
       if (error.code !== "internal") throw error;
@@ -157,7 +159,7 @@ export class Driver implements Reader, Sink {
       this.#close(work.id);
       this.#needsStore = true;
     }
-    this.#schedule();
+    this.#schedule(work.job);
   }
 
   warn(model: string, message: string): void {
@@ -168,24 +170,24 @@ export class Driver implements Reader, Sink {
   }
 
   #tell(kind: Input, subject: number): void {
-    try {
-      this.#give(kind, subject, "", "");
-    } catch {
-      // Only a broken handle refuses these, and draining it tells every caller so.
-    }
+    this.#inputs.add(kind, subject, "", "");
+    if (this.remote || this.#inputs.isFull) this.#crossQuietly();
     this.#needsStore = true;
     this.#schedule();
   }
 
-  /** An input waits for the next drain, unless a store must hear of it or the core may refuse its details. */
-  #give(kind: Input, subject: number, text: string, details: string): void {
-    const inputs = this.#inputs;
-    inputs.add(kind, subject, text, details);
-    if (!this.remote && !details && !inputs.isFull) return;
+  /** Gives the core the inputs so far. */
+  #cross(): void {
+    const { bytes, length } = this.#inputs;
+    this.#inputs.clear();
+    if (length > 0) this.handle.input(bytes, length);
+  }
+
+  #crossQuietly(): void {
     try {
-      this.handle.input(inputs.bytes, inputs.length);
-    } finally {
-      inputs.clear();
+      this.#cross();
+    } catch {
+      // Only a broken handle refuses these, and draining it tells every caller so.
     }
   }
 
@@ -195,21 +197,24 @@ export class Driver implements Reader, Sink {
     this.#schedule();
   }
 
-  #schedule(): void {
+  #schedule(host?: Job): void {
     if (this.#isScheduled) return;
     this.#isScheduled = true;
-    if (!this.remote) NOW.then(this.#flush);
+    if (!this.remote) NOW.then(() => this.#flush(host));
     else this.#rounds = (this.#rounds ?? NOW).then(() => this.#round(this.remote as Remote));
   }
 
-  readonly #flush = (): void => {
+  #flush(host: Job | undefined): void {
     if (!this.#isScheduled) return;
+    this.#host = host;
     try {
       this.#drain();
     } catch (thrown) {
       this.#abandon(translate(thrown));
     }
-  };
+    this.#host = undefined;
+    host?.startWork();
+  }
 
   async #round(remote: Remote): Promise<void> {
     const onlyChunks = !this.#needsStore;
@@ -240,12 +245,12 @@ export class Driver implements Reader, Sink {
   #weather(error: HolobiontError): void {
     this.#drain();
     const busy = new Set(this.#work.map((work) => work?.job));
-    for (const [serial, job] of this.#submitted) {
+    for (const job of this.#submitted.running()) {
       if (busy.has(job)) continue;
       // One that may have paid for an answer waits for its outcome, which the next round gives.
       if (job.hasWorked && !job.outage) job.outage = error;
       else this.#end(job, error);
-      this.#tell(Input.Cancel, serial);
+      this.#tell(Input.Cancel, job.ticket as number);
     }
     if (this.#submitted.size === 0) this.#alarm.set(null);
   }
@@ -260,9 +265,9 @@ export class Driver implements Reader, Sink {
 
   /** The state cannot be saved, or the handle is broken: no task may go on. */
   #abandon(error: HolobiontError): void {
-    for (const [serial, job] of this.#submitted) {
+    for (const job of this.#submitted.running()) {
       this.#end(job, error);
-      this.#tell(Input.Cancel, serial);
+      this.#tell(Input.Cancel, job.ticket as number);
     }
     for (const work of this.#work) if (work) this.abort(work.id);
     this.#alarm.set(null);
@@ -270,14 +275,14 @@ export class Driver implements Reader, Sink {
 
   #end(job: Job, ending: core.Outcome | HolobiontError): void {
     job.end(ending);
-    if (job.serial === undefined) this.#unsubmitted.delete(job);
-    else this.#submitted.delete(job.serial);
+    if (job.ticket === undefined) this.#unsubmitted.delete(job);
+    else this.#submitted.giveUp(job.ticket);
     if (job.options.signal) this.#signals.forget(job, job.options.signal);
   }
 
   #assign(work: Work): void {
     this.#work[work.id & PLACE] = work;
-    work.job.assign(work);
+    work.job.assign(work, work.job === this.#host);
   }
 
   #close(id: number): Work | undefined {
@@ -324,9 +329,14 @@ export class Driver implements Reader, Sink {
     this.#submitted.get(task)?.watcher?.answered(outcome);
   }
 
-  done(task: number, outcome: core.Outcome): void {
+  done(task: number, ending: core.Outcome | HolobiontError): void {
     const job = this.#submitted.get(task);
-    if (job) this.#end(job, outcome);
+    if (job) this.#end(job, ending);
+    this.#submitted.retire(task);
+  }
+
+  refused(task: number, message: string): void {
+    this.done(task, translate(new Error(message)));
   }
 
   /** A listener that throws is an uncaught exception, as on an EventTarget, and harms no task. */

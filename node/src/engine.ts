@@ -13,6 +13,10 @@ export enum Input {
   ToolError,
   Cancel,
   Tick,
+  Task,
+  UserTurn,
+  AssistantTurn,
+  OtherTurn,
 }
 
 /** News from a fleet's store. `poll` is true once it has come, and throws if it is bad. */
@@ -21,7 +25,6 @@ export interface Receipt {
 }
 
 export interface ColonyHandle {
-  submit(now: number, text: string, options: string): number;
   /** Both take a batch of inputs, which is the first `length` of `bytes`. */
   input(bytes: Uint8Array, length: number): void;
   drain(bytes: Uint8Array, length: number): string;

@@ -4,7 +4,7 @@ import { decode } from "./convert.js";
 import { respell } from "./errors.js";
 import type * as core from "./generated/types.js";
 
-/** What a frame can say. A task is named by its serial. */
+/** What a frame can say. A task is named by its ticket. */
 export interface Reader {
   call(task: number, work: number, request: core.Request): void;
   check(task: number, work: number, answer: string): void;
@@ -15,6 +15,7 @@ export interface Reader {
   discard(task: number): void;
   answered(task: number, outcome: core.Outcome): void;
   done(task: number, outcome: core.Outcome): void;
+  refused(task: number, message: string): void;
   event(event: core.Event): void;
 }
 
@@ -63,25 +64,27 @@ export class Frames {
     else if (kind === 3) reader.abort(subject);
     else if (kind === 4) reader.chunk(subject, this.#text());
     else if (kind === 5) reader.discard(subject);
-    else if (kind === 6) reader.answered(subject, this.#outcome(subject));
-    else if (kind === 7) reader.done(subject, this.#outcome(subject));
+    else if (kind === 6) reader.answered(subject, this.#outcome());
+    else if (kind === 7) reader.done(subject, this.#outcome());
     else if (kind === 9) reader.function(subject, this.#count(), this.#json());
+    else if (kind === 10) reader.refused(subject, this.#text());
     else reader.event(decode(this.#text()));
   }
 
   #request(): core.Request {
+    const flags = this.#count();
     return {
       model: this.#name(),
       role: this.#name(),
       system: this.#name(),
       messages: this.#list(this.#message),
       maxTokens: this.#count(),
-      temperature: this.#maybeNumber(),
+      temperature: flags & 1 ? this.#number() : null,
       seed: this.#count(),
-      tools: this.#list(this.#json<core.Tool>),
-      output: this.#flag() ? this.#json() : null,
-      stream: this.#flag(),
-      extras: this.#flag() ? this.#json() : null,
+      tools: flags & 2 ? this.#json() : [],
+      output: flags & 4 ? this.#json() : null,
+      stream: (flags & 8) > 0,
+      extras: flags & 16 ? this.#json() : null,
     };
   }
 
@@ -91,9 +94,9 @@ export class Frames {
     return { role: form === 0 ? "user" : "assistant", content: this.#text() };
   }
 
-  #outcome(serial: number): core.Outcome {
+  #outcome(): core.Outcome {
     return {
-      id: this.#idPrefix + serial,
+      id: this.#flag() ? this.#json() : this.#idPrefix + this.#count(),
       type: this.#text(),
       typedBy: this.#flag() ? (this.#text() as core.TypedBy) : null,
       answer: this.#flag() ? this.#text() : null,
@@ -127,6 +130,7 @@ export class Frames {
   }
 
   #callRecord(): core.CallRecord {
+    const flags = this.#count();
     return {
       role: this.#name(),
       model: this.#name(),
@@ -136,11 +140,11 @@ export class Frames {
       startMs: this.#count(),
       latencyMs: this.#count(),
       cost: this.#number(),
-      estimated: this.#flag(),
-      shadow: this.#flag(),
-      standIn: this.#flag(),
-      shared: this.#flag(),
-      failure: this.#flag() ? (this.#text() as core.FailureKind) : null,
+      estimated: (flags & 1) > 0,
+      shadow: (flags & 2) > 0,
+      standIn: (flags & 4) > 0,
+      shared: (flags & 8) > 0,
+      failure: flags & 16 ? (this.#text() as core.FailureKind) : null,
     };
   }
 
@@ -180,9 +184,14 @@ export class Frames {
   }
 
   #number(): number {
-    bits.setUint32(0, this.#count());
-    bits.setUint32(4, this.#count());
-    return bits.getFloat64(0);
+    const frame = this.#frame;
+    for (let half = 0; half < 8; half += 4) {
+      let word = 0;
+      for (let digit = 0; digit < 5; digit++) word |= frame.charCodeAt(this.#at + digit) << (7 * digit);
+      bits.setInt32(half, word, true);
+      this.#at += 5;
+    }
+    return bits.getFloat64(0, true);
   }
 
   #maybeNumber(): number | null {
@@ -196,9 +205,10 @@ export class Frames {
   }
 
   #name(): string {
-    const slot = this.#count();
+    const code = this.#count();
+    const slot = code >> 1;
     if (slot === UNKEPT) return this.#text();
-    if (!this.#flag()) this.#names[slot] = this.#text();
+    if ((code & 1) === 0) this.#names[slot] = this.#text();
     return this.#names[slot] as string;
   }
 

@@ -1,6 +1,7 @@
 // Gathers inputs as the batch that `bindings/src/js/inputs.rs` reads, so that they cross together.
 
-import type { Input } from "./engine.js";
+import { Input } from "./engine.js";
+import type { Submission } from "./task.js";
 
 /** An input's kind, time, subject and two lengths. */
 const HEADER = 25;
@@ -25,17 +26,32 @@ export class Inputs {
 
   add(kind: Input, subject: number, text: string, details: string): void {
     const start = this.length;
-    const most = start + HEADER + 3 * (text.length + details.length);
-    if (most > this.bytes.length) this.#resize(Math.max(most, 2 * this.bytes.length, USUAL_BYTES));
+    this.#reserve(text.length + details.length);
     this.#view.setUint8(start, kind);
     this.#view.setFloat64(start + 1, Date.now(), true);
     this.#view.setFloat64(start + 9, subject, true);
     this.length = this.#write(details, this.#write(text, start + 17));
   }
 
+  addTask(ticket: number, text: string, { turns, options }: Submission): void {
+    for (let at = 0; at < turns.length; at += 2) {
+      const content = turns[at + 1] as string;
+      this.#reserve(content.length);
+      this.#view.setUint8(this.length, turns[at] as Input);
+      this.length = this.#write(content, this.length + 1);
+    }
+    this.add(Input.Task, ticket, text, options);
+  }
+
   clear(): void {
     this.length = 0;
     if (this.bytes.length > KEPT_BYTES) this.#resize(USUAL_BYTES);
+  }
+
+  /** Makes room for an input with so many UTF-16 units of text. */
+  #reserve(units: number): void {
+    const most = this.length + HEADER + 3 * units;
+    if (most > this.bytes.length) this.#resize(Math.max(most, 2 * this.bytes.length, USUAL_BYTES));
   }
 
   /** Returns where the text ends. */

@@ -19,15 +19,15 @@ export interface Watcher {
 }
 
 export class Job {
-  /** The core's name for it, once it is submitted. */
-  serial: number | undefined;
+  /** Its name to the core, once it is submitted. */
+  ticket: number | undefined;
   /** All that models threw, and the last thing that the check did. */
   readonly errors: unknown[] = [];
   checkCause: unknown;
   hasWorked = false;
   /** The failure of the store for which the driver cancelled it. */
   outage: HolobiontError | undefined;
-  #inbox: Work[] = [];
+  readonly #inbox: Work[] = [];
   #ending: Outcome | HolobiontError | undefined;
   #wake: (() => void) | undefined;
   #waiting: (() => void)[] | undefined;
@@ -39,10 +39,16 @@ export class Job {
     readonly watcher: Watcher | undefined,
   ) {}
 
-  assign(work: Work): void {
+  /** Unless the driver `willStart` the work itself, the task's own loop is woken to do so. */
+  assign(work: Work, willStart: boolean): void {
     this.hasWorked = true;
     this.#inbox.push(work);
-    this.#rouse();
+    if (!willStart) this.#rouse();
+  }
+
+  /** Only for the async context of the task's own caller, since it runs callbacks. */
+  startWork(): void {
+    for (let work = this.#inbox.shift(); work; work = this.#inbox.shift()) if (work.isOpen) work.start();
   }
 
   end(ending: Outcome | HolobiontError): void {
@@ -67,10 +73,7 @@ export class Job {
     this.#wake = undefined;
   }
 
-  /**
-   * Starts the task's work as it comes. Callbacks run from here, not from the driver, so that each has
-   * the async context of its own caller and never that of another request.
-   */
+  /** Starts the task's work as it comes, so that no callback has the async context of another request. */
   async serve(): Promise<Result> {
     while (!this.#ending) {
       if (this.#inbox.length === 0) {
@@ -78,9 +81,7 @@ export class Job {
           this.#wake = wake;
         });
       }
-      const inbox = this.#inbox;
-      this.#inbox = [];
-      for (const work of inbox) if (work.isOpen) work.start();
+      this.startWork();
     }
     if (this.#ending instanceof HolobiontError) throw this.#ending;
     return this.present(this.#ending);

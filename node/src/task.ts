@@ -1,6 +1,7 @@
 // What a caller asks of a colony, and what comes back.
 
-import { encode, expect } from "./convert.js";
+import { encode, encodeFields, expect } from "./convert.js";
+import { Input } from "./engine.js";
 import { HolobiontError } from "./errors.js";
 import type * as core from "./generated/types.js";
 import type { Awaitable, Context } from "./model.js";
@@ -74,29 +75,66 @@ export interface Result<Output = unknown> extends core.Outcome {
 /** The fields of a task that the driver sets. */
 export type Mode = Pick<core.Task, "stream" | "restartStream">;
 
-/** The options of a task as the core's JSON. */
-export function encodeTask(options: RunOptions, isChecked: boolean, mode: Mode | undefined): string {
-  const { tools, output, check: _, signal, ...plain } = options;
+/** What crosses of a task beside its text. */
+export interface Submission {
+  /** Each turn's kind, then its text. */
+  turns: readonly (Input | string)[];
+  /** The rest, as the core's JSON. */
+  options: string;
+}
+
+/** The options that do not cross as they are. */
+const CONVERTED = new Set(["messages", "tools", "output", "check", "signal", "stream", "restartStream"]);
+
+export function encodeTask(options: RunOptions, isChecked: boolean, mode: Mode | undefined): Submission {
+  const { messages, tools, output, signal } = options;
   if (signal != null && typeof signal.addEventListener !== "function") {
     throw new HolobiontError(
       "invalid_task",
       "`signal` must be an AbortSignal, such as a controller's `signal`",
     );
   }
-  const task: Omit<core.Task, "embedding"> = plain;
-  if (isChecked) task.check = true;
-  if (output != null) task.output = jsonSchema(output, "output");
-  if (tools != null) {
-    expect(tools, "object", "tools", "invalid_task");
-    task.tools = Object.entries(tools).map(([name, tool]) => {
-      if (options.returnToolCalls) expect(tool, "object", `tools.${name}`, "invalid_task");
-      else expect((tool as Tool)?.execute, "function", `tools.${name}.execute`, "invalid_task");
-      const stray = Object.keys(tool).find((key) => /schema$/i.test(key));
-      if (stray)
-        throw new HolobiontError("invalid_task", `\`tools.${name}.${stray}\`: name it \`parameters\``);
-      const parameters = tool.parameters && jsonSchema(tool.parameters, `tools.${name}.parameters`);
-      return { name, description: tool.description ?? "", parameters };
-    });
+  const hasTurns = Array.isArray(messages);
+  let json = encodeFields(options, "Task", "invalid_task", CONVERTED);
+  if (isChecked) json += `${json && ","}"check":true`;
+  if (mode || tools != null || output != null || (messages !== undefined && !hasTurns)) {
+    const converted = {
+      ...mode,
+      messages: hasTurns ? undefined : messages,
+      tools: tools == null ? undefined : describeTools(tools, options.returnToolCalls),
+      output: output == null ? undefined : jsonSchema(output, "output"),
+    };
+    json += `${json && ","}${encodeFields(converted, "Task", "invalid_task")}`;
   }
-  return encode(mode ? { ...task, ...mode } : task, "Task", "invalid_task");
+  return { turns: hasTurns ? encodeTurns(messages) : [], options: json && `{${json}}` };
+}
+
+function encodeTurns(messages: readonly core.Message[]): Submission["turns"] {
+  const turns = [];
+  for (let at = 0; at < messages.length; at++) {
+    const turn = messages[at];
+    const isWords = typeof turn?.content === "string" && countFields(turn) === 2;
+    if (isWords && turn.role === "user") turns.push(Input.UserTurn, turn.content as string);
+    else if (isWords && turn.role === "assistant") turns.push(Input.AssistantTurn, turn.content as string);
+    else turns.push(Input.OtherTurn, encode(turn, "Message", "invalid_task", ["messages", at]));
+  }
+  return turns;
+}
+
+function countFields(record: object): number {
+  let count = 0;
+  for (const _ in record) count++;
+  return count;
+}
+
+function describeTools(tools: NonNullable<RunOptions["tools"]>, areHandedBack = false): core.Tool[] {
+  expect(tools, "object", "tools", "invalid_task");
+  return Object.entries(tools).map(([name, tool]) => {
+    if (areHandedBack) expect(tool, "object", `tools.${name}`, "invalid_task");
+    else expect((tool as Tool)?.execute, "function", `tools.${name}.execute`, "invalid_task");
+    const stray = Object.keys(tool).find((key) => /schema$/i.test(key));
+    if (stray) throw new HolobiontError("invalid_task", `\`tools.${name}.${stray}\`: name it \`parameters\``);
+    const parameters = tool.parameters && jsonSchema(tool.parameters, `tools.${name}.parameters`);
+    return { name, description: tool.description ?? "", parameters };
+  });
 }

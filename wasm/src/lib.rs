@@ -32,10 +32,6 @@ impl Colony {
         Ok(Self(js::Colony::new(handle.map_err(throw)?, instance)))
     }
 
-    pub fn submit(&mut self, now: f64, text: &[u8], options: &[u8]) -> Result<f64> {
-        self.0.submit(now, str::from_utf8(text)?, str::from_utf8(options)?).map_err(throw)
-    }
-
     pub fn input(&mut self, batch: &[u8]) -> Result<()> {
         self.0.input(batch).map_err(throw)
     }

@@ -6,6 +6,7 @@ mod engine;
 mod joined;
 #[cfg(feature = "store")]
 mod stored;
+mod turns;
 
 use holobiont_core::{Config, Reply, Task};
 
@@ -13,6 +14,7 @@ pub use self::command::ColonyCommand;
 use self::engine::Engine;
 #[cfg(feature = "store")]
 pub use self::joined::Until;
+pub use self::turns::Turns;
 use crate::guard::Guard;
 use crate::json::{from_json, or_default};
 use crate::{Code, FailureReport, Id, Input, Output, Result, WorkId};
@@ -70,10 +72,18 @@ impl Colony {
 
     /// Accepts a task. `options` is the rest of a `Task`, as JSON. Exactly one [`Output::Done`] follows.
     pub fn submit(&mut self, now: u64, text: &str, options: Option<&str>) -> Result<Id> {
+        self.converse(now, Turns::default(), text, options)
+    }
+
+    /// [`submit`](Self::submit), with the task's `messages` given apart.
+    pub fn converse(&mut self, now: u64, turns: Turns, text: &str, options: Option<&str>) -> Result<Id> {
         self.0.with(|engine| {
             let mut task: Task = or_default(options, Code::InvalidTask)?;
             if !text.is_empty() {
                 task.text = text.into();
+            }
+            if let Some(messages) = turns.into_messages()? {
+                task.messages = messages;
             }
             engine.submit(now, task)
         })

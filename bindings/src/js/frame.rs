@@ -7,10 +7,11 @@
 use std::sync::Arc;
 
 use holobiont_core::competition::Why;
-use holobiont_core::{CallRecord, Message, Outcome, Request, Speaker, Stop, Text};
+use holobiont_core::{CallRecord, Message, Outcome, Request, Speaker, Stop, Text, ToolCall};
 use serde::Serialize;
 
-use crate::{Choice, Output, to_json};
+use super::tickets::Tickets;
+use crate::{Choice, Error, Output, to_json};
 
 const SLOTS: usize = 256;
 /// A longer name, which is a user's own system prompt, is not kept.
@@ -26,10 +27,12 @@ pub(super) struct Frames {
 }
 
 impl Frames {
-    pub fn write(&mut self, deadline: Option<u64>, outputs: &[Output]) -> &str {
+    pub fn begin_batch(&mut self, deadline: Option<u64>) {
         self.begin();
         self.maybe(deadline, Self::count);
-        outputs.iter().for_each(|output| self.output(output));
+    }
+
+    pub fn frame(&self) -> &str {
         &self.frame
     }
 
@@ -48,51 +51,69 @@ impl Frames {
         self.frame.shrink_to(KEPT_BYTES);
     }
 
-    fn output(&mut self, output: &Output) {
-        match output {
-            Output::Call { id, task, request } => {
-                self.counts(&[0, task.serial, id.0]);
-                self.request(request);
-            }
-            Output::Check { id, task, answer } => {
-                self.counts(&[1, task.serial, id.0]);
-                self.text(answer);
-            }
-            Output::Tool { id, task, call } => {
-                self.counts(&[2, task.serial, id.0]);
-                self.json(call);
-            }
-            Output::Function { id, task, call } => {
-                self.counts(&[9, task.serial, id.0]);
-                self.text(&call.arguments);
-            }
-            Output::Abort(id) => self.counts(&[3, id.0]),
-            Output::Chunk { task, text } => {
-                self.counts(&[4, task.serial]);
-                self.text(text);
-            }
-            Output::Discard(task) => self.counts(&[5, task.serial]),
-            Output::Answered(outcome) => self.outcome(6, outcome),
-            Output::Done(outcome) => self.outcome(7, outcome),
+    pub fn refusal(&mut self, ticket: usize, error: &Error) {
+        self.counts(&[10, ticket as u64]);
+        self.text(&super::thrown(error));
+    }
+
+    /// It leaves out what concerns a task that has no ticket, which is one that the driver was told had failed.
+    pub fn output(&mut self, output: &Output, tickets: &mut Tickets, instance: u64) {
+        let (kind, task) = match output {
+            Output::Abort(id) => return self.counts(&[3, id.0]),
             Output::Event(event) => {
                 self.count(8);
-                self.json(event);
+                return self.json(event);
             }
+            Output::Call { task, .. } => (0, *task),
+            Output::Check { task, .. } => (1, *task),
+            Output::Tool { task, .. } => (2, *task),
+            Output::Chunk { task, .. } => (4, *task),
+            Output::Discard(task) => (5, *task),
+            Output::Answered(outcome) => (6, outcome.id),
+            Output::Done(outcome) => (7, outcome.id),
+            Output::Function { task, .. } => (9, *task),
+        };
+        let Some(ticket) = tickets.of(task) else { return };
+        self.counts(&[kind, ticket as u64]);
+        match output {
+            Output::Call { id, request, .. } => {
+                self.count(id.0);
+                self.request(request);
+            }
+            Output::Check { id, answer: text, .. }
+            | Output::Function { id, call: ToolCall { arguments: text, .. }, .. } => {
+                self.count(id.0);
+                self.text(text);
+            }
+            Output::Tool { id, call, .. } => {
+                self.count(id.0);
+                self.json(call);
+            }
+            Output::Chunk { text, .. } => self.text(text),
+            Output::Answered(outcome) => self.outcome(outcome, instance),
+            Output::Done(outcome) => {
+                self.outcome(outcome, instance);
+                tickets.retire(ticket);
+            }
+            Output::Abort(_) | Output::Discard(_) | Output::Event(_) => {}
         }
     }
 
     fn request(&mut self, request: &Request) {
+        let Request { temperature, tools, output, stream, extras, .. } = request;
+        self.flags([temperature.is_some(), !tools.is_empty(), output.is_some(), *stream, extras.is_some()]);
         self.name(&request.model);
         self.name(&request.role);
         self.name(&request.system);
         self.list(&request.messages, Self::message);
         self.count(request.max_tokens.into());
-        self.maybe(request.temperature, Self::number);
+        temperature.iter().for_each(|temperature| self.number(*temperature));
         self.count(request.seed.into());
-        self.list(&request.tools, Self::json);
-        self.maybe(request.output.as_ref(), Self::json);
-        self.flag(request.stream);
-        self.maybe(request.extras.as_ref(), Self::json);
+        if !tools.is_empty() {
+            self.json(tools);
+        }
+        output.iter().for_each(|output| self.json(output));
+        extras.iter().for_each(|extras| self.json(extras));
     }
 
     fn message(&mut self, turn: &Message) {
@@ -101,8 +122,11 @@ impl Frames {
         if is_plain { self.text(&turn.content) } else { self.json(turn) }
     }
 
-    fn outcome(&mut self, kind: u64, outcome: &Outcome) {
-        self.counts(&[kind, outcome.id.serial]);
+    fn outcome(&mut self, outcome: &Outcome, instance: u64) {
+        self.maybe(Some(&outcome.id).filter(|id| id.instance != instance), Self::json);
+        if outcome.id.instance == instance {
+            self.count(outcome.id.serial);
+        }
         self.text(&outcome.task_type);
         self.maybe(outcome.typed_by.as_ref(), Self::word);
         self.maybe(outcome.answer.as_deref(), Self::text);
@@ -131,6 +155,7 @@ impl Frames {
     }
 
     fn call_record(&mut self, call: &CallRecord) {
+        self.flags([call.estimated, call.shadow, call.stand_in, call.shared, call.failure.is_some()]);
         self.name(&call.role);
         self.name(&call.model);
         self.counts(&[
@@ -141,8 +166,7 @@ impl Frames {
             call.latency_ms,
         ]);
         self.number(call.cost);
-        self.counts(&[call.estimated, call.shadow, call.stand_in, call.shared].map(u64::from));
-        self.maybe(call.failure.as_ref(), Self::word);
+        call.failure.iter().for_each(|failure| self.word(failure));
     }
 
     fn why(&mut self, why: &Why) {
@@ -174,8 +198,16 @@ impl Frames {
         self.count(flag.into());
     }
 
+    /// Up to six in one character, the first lowest.
+    fn flags<const N: usize>(&mut self, flags: [bool; N]) {
+        self.count(flags.iter().rev().fold(0, |bits, &flag| bits << 1 | u64::from(flag)));
+    }
+
+    /// Its low half and its high half, in five characters of seven bits each.
     fn number(&mut self, number: f64) {
-        self.counts(&[number.to_bits() >> 32, number.to_bits() & u64::from(u32::MAX)]);
+        for half in [number.to_bits() as u32, (number.to_bits() >> 32) as u32] {
+            self.frame.extend([0, 7, 14, 21, 28].map(|shift| char::from((half >> shift) as u8 & 127)));
+        }
     }
 
     /// Its length is in UTF-16 units, as the reader counts.
@@ -190,12 +222,12 @@ impl Frames {
     /// Its slot, and its text unless the reader has that there already.
     fn name(&mut self, name: &Text) {
         if name.len() > LONGEST_NAME {
-            self.count(SLOTS as u64);
+            self.count(2 * SLOTS as u64);
             return self.text(name);
         }
         let slot = ((name.as_ptr().addr() as u32).wrapping_mul(0x9e37_79b9) >> 24) as usize % SLOTS;
         let is_known = self.names[slot].as_ref().is_some_and(|known| Arc::ptr_eq(known, name));
-        self.counts(&[slot as u64, is_known.into()]);
+        self.count(2 * slot as u64 + u64::from(is_known));
         if !is_known {
             self.names[slot] = Some(name.clone());
             self.text(name);

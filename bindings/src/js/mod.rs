@@ -1,7 +1,7 @@
 //! What the Node and WebAssembly crates share, in the types that JavaScript has.
 //!
 //! A crossing costs more than a step of the colony, so a turn's inputs come in one batch and all outputs
-//! leave in one string. A task is named by its id's serial, and text that is left out is empty.
+//! leave in one string. A task is named by a [ticket](tickets), and text that is left out is empty.
 
 mod frame;
 mod inputs;
@@ -9,11 +9,13 @@ mod log;
 mod replica;
 #[cfg(all(feature = "intuition", feature = "knowledge"))]
 mod stage;
+mod tickets;
 
 use self::frame::Frames;
 use self::replica::Replica;
 #[cfg(all(feature = "intuition", feature = "knowledge"))]
 pub use self::stage::Stage;
+use self::tickets::Tickets;
 use crate::{Error, Output, Result};
 
 /// The message of the exception that carries `error`.
@@ -30,26 +32,26 @@ pub struct Colony {
     replica: Option<Replica>,
     /// What the driver may act on.
     outputs: Vec<Output>,
+    tickets: Tickets,
+    refusals: Vec<(usize, Error)>,
     frames: Frames,
 }
 
 impl Colony {
     /// Wraps a `handle` that was made with `instance`.
     pub fn new(handle: crate::Colony, instance: u64) -> Self {
-        Self { handle, instance, replica: None, outputs: Vec::new(), frames: Frames::default() }
+        Self {
+            handle,
+            instance,
+            replica: None,
+            outputs: Vec::new(),
+            tickets: Tickets::default(),
+            refusals: Vec::new(),
+            frames: Frames::default(),
+        }
     }
 
-    /// Accepts a task, and returns its serial.
-    pub fn submit(&mut self, now: f64, text: &str, options: &str) -> Result<f64> {
-        Ok(self.handle.submit(now as u64, text, Some(options))?.serial as f64)
-    }
-
-    /// Takes in a batch of [inputs]. Only one with details can be refused, so such a one comes last.
-    pub fn input(&mut self, batch: &[u8]) -> Result<()> {
-        inputs::give(&mut self.handle, self.instance, batch)
-    }
-
-    /// Takes in a batch, and gives the next deadline and all that there is to do, as one [frame].
+    /// Takes in a batch of [inputs], and gives the next deadline and all that there is to do, as one [frame].
     pub fn drain(&mut self, batch: &[u8]) -> Result<&str> {
         self.input(batch)?;
         while self.replica.is_none()
@@ -57,9 +59,11 @@ impl Colony {
         {
             self.outputs.push(output);
         }
-        let frame = self.frames.write(self.handle.deadline(), &self.outputs);
+        self.frames.begin_batch(self.handle.deadline());
+        self.refusals.drain(..).for_each(|(ticket, error)| self.frames.refusal(ticket, &error));
+        self.outputs.iter().for_each(|output| self.frames.output(output, &mut self.tickets, self.instance));
         self.outputs.clear();
-        Ok(frame)
+        Ok(self.frames.frame())
     }
 
     /// Keeps the state in the host's key-value store: takes a [report](replica::Report) of the last
