@@ -32,12 +32,12 @@ def _plain(value: Any) -> Any:
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_plain).encode
 
 
-def encode(value: object, code: Code = "invalid_value") -> str:
+def encode(value: object, code: Code = "invalid_value", path: str = "") -> str:
     """Takes arrays, dataclasses, pydantic models and any mapping or iterable too."""
     try:
         return _encode(value)
     except (TypeError, ValueError, RecursionError) as cause:
-        path = next(_faults(value, "", 0), "")
+        path = next(_faults(value, path, 0), path)
         raise for_code(code, f"`{path.lstrip('.')}`: {cause}" if path else str(cause)) from None
 
 

@@ -10,8 +10,9 @@ from functools import cache
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, SupportsFloat, TypeAlias
 
+from ._conversation import take_conversation
 from ._json import encode
-from ._native import Outcome
+from ._native import Conversation, Outcome
 from ._result import Result, misfit, output_schema, stop_as_misfit
 from ._tool import Tool
 from .errors import HolobiontError, for_code
@@ -60,6 +61,7 @@ class Run:
         "exceptions",
         "id",
         "launcher",
+        "messages",
         "options",
         "output",
         "text",
@@ -85,8 +87,7 @@ class Run:
             if not isinstance(text, list | tuple):
                 raise TypeError(f"a task is a str or a list of messages, not {type(text).__name__}")
             text, options["messages"] = "", [*options.get("messages", ()), *text]
-        if "messages" in options:
-            _lift_system(options)
+        self.messages, turns = take_conversation(options) if "messages" in options else ([], None)
         if options.get("budget", True) is None:
             del options["budget"]
         self.tools = NO_TOOLS
@@ -115,14 +116,14 @@ class Run:
         self.exceptions: list[BaseException] = []
         driver.claim()
         try:
-            driver.tell(self._submit, encoded)
+            driver.tell(self._submit, (encoded, turns))
         except BaseException:
             self.cancel()
             raise
 
-    def _submit(self, options: str | None) -> None:
+    def _submit(self, rest: tuple[str | None, Conversation | None]) -> None:
         try:
-            self.id = self.driver.native.submit(self.text, options)
+            self.id = self.driver.native.submit(self.text, *rest)
         except HolobiontError as refusal:
             return self.end(refusal)
         # A finished task that is given again under its key keeps its id, so two callers may wait for one.
@@ -166,40 +167,12 @@ class Run:
         return result
 
     def task(self) -> Task:
-        messages = self.options.get("messages", [])
+        messages = self.messages
         asked = (turn.get("content") for turn in reversed(messages) if turn["role"] == "user")
         task = Task(self.text or next(asked, ""))
         task.text, task.id, task.messages = str(task), self.id, messages
         task.type, task.expected, task.system = map(self.options.get, ("type", "expected", "system"))
         return task
-
-
-def _lift_system(options: dict[str, Any]) -> None:
-    """Takes system messages, as OpenAI's format has them, out of the conversation."""
-    prompts, turns = [_as_text(options.get("system"), "system")], []
-    for number, turn in enumerate(options["messages"] or ()):
-        # Asking an abstract class would take longer than all else that is done with a turn.
-        if type(turn) is dict or isinstance(turn, Mapping):
-            content = turn.get("content")
-            if content is not None and not isinstance(content, str):
-                turn = {**turn, "content": _as_text(content, f"messages[{number}].content")}
-            if turn.get("role") in ("system", "developer"):
-                prompts.append(turn.get("content"))
-                continue
-        turns.append(turn)
-    options["messages"] = turns
-    options["system"] = "\n\n".join(prompt for prompt in prompts if prompt) or None
-
-
-def _as_text(content: object, field: str) -> str | None:
-    """Joins content that is a list of text parts, as OpenAI's and Anthropic's formats allow."""
-    if content is None or isinstance(content, str):
-        return content
-    if isinstance(content, list | tuple) and all(
-        isinstance(part, Mapping) and isinstance(part.get("text"), str) for part in content
-    ):
-        return "\n".join(part["text"] for part in content)
-    raise for_code("invalid_task", f"`{field}`: expected a str or a list of text parts")
 
 
 class BlockingRun(Run):

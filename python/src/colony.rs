@@ -7,6 +7,7 @@ use holobiont_bindings::{self as facade, Input, Output, Result, WorkId};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
+use crate::conversation::Conversation;
 use crate::convert::{OrRaise, Text, instance, lock, now, plain};
 use crate::values::{Outcome, Request};
 
@@ -61,8 +62,17 @@ impl Colony {
         Ok(receipt.map(|receipt| Receipt(Mutex::new(Some(receipt)))))
     }
 
-    fn submit(&self, py: Python<'_>, text: Text<'_>, options: Option<Text<'_>>) -> PyResult<String> {
-        self.with(py, |colony| colony.submit(now(), &text, options.as_deref()).map(|id| id.to_string()))
+    fn submit(
+        &self,
+        py: Python<'_>,
+        text: Text<'_>,
+        options: Option<Text<'_>>,
+        turns: Option<&Conversation>,
+    ) -> PyResult<String> {
+        let turns = turns.map(Conversation::take).unwrap_or_default();
+        self.with(py, |colony| {
+            colony.converse(now(), turns, &text, options.as_deref()).map(|id| id.to_string())
+        })
     }
 
     #[pyo3(signature = (work, text, details = None))]

@@ -2,6 +2,7 @@
 //! package's Python half runs the callbacks.
 
 mod colony;
+mod conversation;
 mod convert;
 mod intuition;
 mod knowledge;
@@ -16,6 +17,8 @@ mod native {
 
     #[pymodule_export]
     use crate::colony::{Colony, Receipt};
+    #[pymodule_export]
+    use crate::conversation::Conversation;
     use crate::convert::{OrRaise, Text};
     #[pymodule_export]
     use crate::intuition::{Intuition, Thought};
