@@ -9,6 +9,9 @@ use napi::Result;
 use napi::bindgen_prelude::Uint8Array;
 use napi_derive::napi;
 
+/// napi's macro takes a mutable slice only by another name.
+type Figures<'a> = &'a mut [f64];
+
 fn throw(error: facade::Error) -> napi::Error {
     napi::Error::from_reason(js::thrown(&error))
 }
@@ -81,8 +84,13 @@ impl Colony {
     }
 
     #[napi]
-    pub fn drain(&mut self, bytes: &[u8], length: u32) -> Result<&str> {
-        self.with(|colony| colony.drain(bytes.get(..length as usize).unwrap_or(bytes)))
+    pub fn drain(&mut self, bytes: &[u8], figures: Figures<'_>, length: u32) -> Result<&str> {
+        self.with(|colony| colony.drain(bytes.get(..length as usize).unwrap_or(bytes), figures))
+    }
+
+    #[napi]
+    pub fn figures(&self, figures: Figures<'_>) {
+        self.0.iter().for_each(|colony| colony.figures(figures));
     }
 
     #[napi]
@@ -137,8 +145,19 @@ impl Router {
     }
 
     #[napi]
-    pub fn choose(&mut self, task_type: String, text: String, options: String) -> Result<&str> {
-        self.0.choose(&task_type, &text, &options).map_err(throw)
+    pub fn choose(
+        &mut self,
+        task_type: String,
+        text: String,
+        options: String,
+        figures: Figures<'_>,
+    ) -> Result<&str> {
+        self.0.choose(&task_type, &text, &options, figures).map_err(throw)
+    }
+
+    #[napi]
+    pub fn figures(&self, figures: Figures<'_>) {
+        self.0.figures(figures);
     }
 
     #[napi]

@@ -4,11 +4,11 @@ import type { Engine } from "../node/src/engine.js";
 
 export class Colony {
   input(batch: Uint8Array): void;
-  drain(batch: Uint8Array): string;
+  drain(batch: Uint8Array, figures: Float64Array): string;
 }
 
 export class Router {
-  choose(type: string, text: unknown, options: string): string;
+  choose(type: string, text: unknown, options: string, figures: Float64Array): string;
 }
 
 export const command: Engine["command"];

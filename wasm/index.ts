@@ -25,14 +25,14 @@ class Colony extends glue.Colony {
     super.input(bytes.subarray(0, length));
   }
 
-  override drain(bytes: Uint8Array, length?: number): string {
-    return super.drain(bytes.subarray(0, length));
+  override drain(bytes: Uint8Array, figures: Float64Array, length?: number): string {
+    return super.drain(bytes.subarray(0, length), figures);
   }
 }
 
 class Router extends glue.Router {
-  override choose(type: string, text: string, options: string): string {
-    return super.choose(type, utf8(text), options);
+  override choose(type: string, text: string, options: string, figures: Float64Array): string {
+    return super.choose(type, utf8(text), options, figures);
   }
 }
 

@@ -11,7 +11,8 @@ let [calls, read] = [0, 0];
 /** Answers at once with fresh bytes. */
 async function fake(prompt) {
   read += prompt.length;
-  page.latin1Write(`${++calls} `);
+  for (let at = 0, number = ++calls; at < 9; at++, number = Math.trunc(number / 10))
+    page[at] = 48 + (number % 10);
   return page.latin1Slice();
 }
 

@@ -55,7 +55,7 @@ export class Driver implements Reader, Sink {
     private readonly remote: Remote | undefined,
   ) {
     const replica = handle.replica?.();
-    this.#frames = new Frames(replica ?? instance);
+    this.#frames = new Frames(handle, replica ?? instance);
     this.#isReplica = replica != null;
     if (this.#isReplica) leaveAtExit(handle, true);
   }
@@ -259,7 +259,7 @@ export class Driver implements Reader, Sink {
     if (!this.remote) this.#isScheduled = false;
     const { bytes, length } = this.#inputs;
     this.#inputs.clear();
-    const deadline = this.#frames.read(this.handle.drain(bytes, length), this);
+    const deadline = this.#frames.read(this.handle.drain(bytes, this.#frames.figures, length), this);
     this.#alarm.set(this.#submitted.size > 0 ? deadline : null);
   }
 

@@ -24,10 +24,16 @@ export interface Receipt {
   poll(): boolean;
 }
 
-export interface ColonyHandle {
+/** What gives frames. Each method that does so returns the texts, and fills in as many figures as fit. */
+export interface Framer {
+  /** The last frame's figures again. */
+  figures(figures: Float64Array): void;
+}
+
+export interface ColonyHandle extends Framer {
   /** Both take a batch of inputs, which is the first `length` of `bytes`. */
   input(bytes: Uint8Array, length: number): void;
-  drain(bytes: Uint8Array, length: number): string;
+  drain(bytes: Uint8Array, figures: Float64Array, length: number): string;
   exchange(now: number, report: number, value?: Uint8Array): Uint8Array;
   feedback(now: number, id: string, quality: number): boolean;
   command(now: number, command: string): string;
@@ -39,8 +45,8 @@ export interface ColonyHandle {
   free(): void;
 }
 
-export interface RouterHandle {
-  choose(type: string, text: string, options: string): string;
+export interface RouterHandle extends Framer {
+  choose(type: string, text: string, options: string, figures: Float64Array): string;
   feedback(id: string, quality: number, cost?: number, latencyMs?: number): boolean;
   command(command: string): string;
   save(): Uint8Array;

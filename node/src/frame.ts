@@ -1,6 +1,7 @@
 // Reads the batches of outputs that `bindings/src/js/frame.rs` writes. The order of fields is the format.
 
 import { decode } from "./convert.js";
+import type { Framer } from "./engine.js";
 import { respell } from "./errors.js";
 import type * as core from "./generated/types.js";
 
@@ -21,32 +22,53 @@ export interface Reader {
 
 /** The slot of a name that is too long to keep. */
 const UNKEPT = 256;
-const bits = new DataView(new ArrayBuffer(8));
+/** Enough for a few calls or one result. WebAssembly copies them all, used or not. */
+const USUAL_FIGURES = 160;
+
+/** A slice keeps its whole frame alive, and a copy does not. */
+const copy = (text: string): string => ` ${text}`.slice(1);
 
 export class Frames {
+  /** For the engine to fill in. */
+  readonly figures = new Float64Array(USUAL_FIGURES);
   readonly #names = new Array<string>(UNKEPT).fill("");
   readonly #idPrefix: string;
-  #frame = "";
+  #figures = this.figures;
+  #next = 0;
+  #texts = "";
   #at = 0;
 
-  constructor(instance: number) {
+  constructor(
+    private readonly framer: Framer,
+    instance: number,
+  ) {
     this.#idPrefix = `${instance.toString(16)}-`;
   }
 
-  /** Tells `reader` all that is in `frame`, and returns the colony's next deadline. */
-  read(frame: string, reader: Reader): number | null {
-    this.#frame = frame;
-    this.#at = 0;
-    const deadline = this.#flag() ? this.#count() : null;
-    while (this.#at < frame.length) this.#output(reader);
-    this.#frame = "";
+  /** Tells `reader` all that is in a frame, and returns the colony's next deadline. */
+  read(texts: string, reader: Reader): number | null {
+    const count = this.#open(texts);
+    const deadline = this.#maybeNumber();
+    while (this.#next < count) this.#output(reader);
+    this.#texts = "";
+    this.#figures = this.figures;
     return deadline;
   }
 
-  /** A router's choice, which is a frame of its own. */
-  choice(frame: string): core.Choice {
-    this.#frame = frame;
+  /** Returns the number of the frame's figures. */
+  #open(texts: string): number {
+    const count = this.figures[0] as number;
+    this.#figures = count > USUAL_FIGURES ? new Float64Array(count) : this.figures;
+    if (count > USUAL_FIGURES) this.framer.figures(this.#figures);
+    this.#texts = texts;
     this.#at = 0;
+    this.#next = 1;
+    return count;
+  }
+
+  /** A router's choice, which is a frame of its own. */
+  choice(texts: string): core.Choice {
+    this.#open(texts);
     return {
       id: this.#idPrefix + this.#count(),
       arm: this.#name(),
@@ -97,9 +119,9 @@ export class Frames {
   #outcome(): core.Outcome {
     return {
       id: this.#flag() ? this.#json() : this.#idPrefix + this.#count(),
-      type: this.#text(),
+      type: this.#keptText(),
       typedBy: this.#flag() ? (this.#text() as core.TypedBy) : null,
-      answer: this.#flag() ? this.#text() : null,
+      answer: this.#flag() ? this.#keptText() : null,
       toolCalls: this.#list(this.#json<core.ToolCall>),
       replay: this.#flag() ? this.#json() : null,
       finish: this.#flag() ? (this.#text() as core.Stop) : "end",
@@ -122,6 +144,12 @@ export class Frames {
       why: this.#why(),
       knowledge: this.#flag() ? this.#json() : null,
     };
+  }
+
+  /** A text that callers may keep for long. */
+  #keptText(): string {
+    const text = this.#text();
+    return this.#texts.length > 2 * text.length ? copy(text) : text;
   }
 
   #error(): core.ErrorInfo {
@@ -168,30 +196,18 @@ export class Frames {
     };
   }
 
+  /** A whole number. V8 stores a small one in place, but only if it is not read as a float. */
   #count(): number {
-    let digit = this.#frame.charCodeAt(this.#at++);
-    if (digit < 64) return digit;
-    let count = digit & 63;
-    for (let weight = 64; digit >= 64; weight *= 64) {
-      digit = this.#frame.charCodeAt(this.#at++);
-      count += (digit & 63) * weight;
-    }
-    return count;
+    const count = this.#number();
+    return (count | 0) === count ? count | 0 : count;
   }
 
   #flag(): boolean {
-    return this.#frame.charCodeAt(this.#at++) === 1;
+    return this.#number() === 1;
   }
 
   #number(): number {
-    const frame = this.#frame;
-    for (let half = 0; half < 8; half += 4) {
-      let word = 0;
-      for (let digit = 0; digit < 5; digit++) word |= frame.charCodeAt(this.#at + digit) << (7 * digit);
-      bits.setInt32(half, word, true);
-      this.#at += 5;
-    }
-    return bits.getFloat64(0, true);
+    return this.#figures[this.#next++] as number;
   }
 
   #maybeNumber(): number | null {
@@ -201,14 +217,14 @@ export class Frames {
   #text(): string {
     const length = this.#count();
     this.#at += length;
-    return this.#frame.slice(this.#at - length, this.#at);
+    return this.#texts.slice(this.#at - length, this.#at);
   }
 
   #name(): string {
     const code = this.#count();
     const slot = code >> 1;
     if (slot === UNKEPT) return this.#text();
-    if ((code & 1) === 0) this.#names[slot] = this.#text();
+    if ((code & 1) === 0) this.#names[slot] = copy(this.#text());
     return this.#names[slot] as string;
   }
 

@@ -27,7 +27,7 @@ export class Job {
   hasWorked = false;
   /** The failure of the store for which the driver cancelled it. */
   outage: HolobiontError | undefined;
-  readonly #inbox: Work[] = [];
+  #inbox: Work[] = [];
   #ending: Outcome | HolobiontError | undefined;
   #wake: (() => void) | undefined;
   #waiting: (() => void)[] | undefined;
@@ -48,7 +48,9 @@ export class Job {
 
   /** Only for the async context of the task's own caller, since it runs callbacks. */
   startWork(): void {
-    for (let work = this.#inbox.shift(); work; work = this.#inbox.shift()) if (work.isOpen) work.start();
+    const inbox = this.#inbox;
+    this.#inbox = [];
+    for (const work of inbox) if (work.isOpen) work.start();
   }
 
   end(ending: Outcome | HolobiontError): void {

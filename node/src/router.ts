@@ -50,7 +50,7 @@ export class Router {
     ];
     const instance = newInstance();
     this.#handle = native((engine) => new engine.Router(list, settings, seed, instance, saved));
-    this.#frames = new Frames(instance);
+    this.#frames = new Frames(this.#handle, instance);
   }
 
   /** The router that `save` left, with its arms and settings. */
@@ -65,7 +65,9 @@ export class Router {
     expect(text ?? "", "string", "text", "invalid_task");
     const options = encode(rest, "ChoiceOptions", "invalid_task");
     return this.#frames.choice(
-      native(() => this.#handle.choose(type ?? "", text ?? "", options === "{}" ? "" : options)),
+      native(() =>
+        this.#handle.choose(type ?? "", text ?? "", options === "{}" ? "" : options, this.#frames.figures),
+      ),
     );
   }
 

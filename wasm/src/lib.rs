@@ -36,8 +36,12 @@ impl Colony {
         self.0.input(batch).map_err(throw)
     }
 
-    pub fn drain(&mut self, batch: &[u8]) -> Result<JsValue> {
-        self.0.drain(batch).map(JsValue::from_str).map_err(throw)
+    pub fn drain(&mut self, batch: &[u8], figures: &mut [f64]) -> Result<JsValue> {
+        self.0.drain(batch, figures).map(JsValue::from_str).map_err(throw)
+    }
+
+    pub fn figures(&self, figures: &mut [f64]) {
+        self.0.figures(figures);
     }
 
     pub fn exchange(&mut self, now: f64, report: u8, value: Option<Vec<u8>>) -> Result<Vec<u8>> {
@@ -75,8 +79,21 @@ impl Router {
         router.map(js::Router::new).map(Self).map_err(throw)
     }
 
-    pub fn choose(&mut self, task_type: &str, text: &[u8], options: &str) -> Result<JsValue> {
-        self.0.choose(task_type, str::from_utf8(text)?, options).map(JsValue::from_str).map_err(throw)
+    pub fn choose(
+        &mut self,
+        task_type: &str,
+        text: &[u8],
+        options: &str,
+        figures: &mut [f64],
+    ) -> Result<JsValue> {
+        self.0
+            .choose(task_type, str::from_utf8(text)?, options, figures)
+            .map(JsValue::from_str)
+            .map_err(throw)
+    }
+
+    pub fn figures(&self, figures: &mut [f64]) {
+        self.0.figures(figures);
     }
 
     pub fn feedback(&mut self, id: &str, quality: f64, cost: Option<f64>, ms: Option<f64>) -> Result<bool> {

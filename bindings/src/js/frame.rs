@@ -1,8 +1,8 @@
-//! A batch of outputs as one string, which `node/src/frame.ts` reads in the same order.
+//! A batch of outputs as an array of figures and one string, which `node/src/frame.ts` reads in the same order.
 //!
-//! JSON would cost more to write and to parse than a task does to run. So numbers are packed into ASCII
-//! characters, texts follow their length unescaped, and a name crosses once and is then known by its slot.
-//! What is rare is still JSON.
+//! JSON would cost more to write and to parse than a task does to run. So a text is only its length among the
+//! figures and its place in the string, and a name crosses once and is then known by its slot. What is rare is
+//! still JSON. The first figure is the number of figures.
 
 use std::sync::Arc;
 
@@ -21,7 +21,8 @@ const KEPT_BYTES: usize = 1 << 16;
 
 #[derive(Debug, Default)]
 pub(super) struct Frames {
-    frame: String,
+    figures: Vec<f64>,
+    texts: String,
     /// What the reader has in each slot. Holding a name keeps its address from being reused.
     names: Vec<Option<Text>>,
 }
@@ -32,23 +33,33 @@ impl Frames {
         self.maybe(deadline, Self::count);
     }
 
-    pub fn frame(&self) -> &str {
-        &self.frame
+    /// Gives the texts, and copies as many of the figures as fit.
+    pub fn finish(&mut self, into: &mut [f64]) -> &str {
+        self.figures[0] = self.figures.len() as f64;
+        self.copy_figures(into);
+        &self.texts
     }
 
-    pub fn write_choice(&mut self, choice: &Choice) -> &str {
+    pub fn copy_figures(&self, into: &mut [f64]) {
+        let count = self.figures.len().min(into.len());
+        into[..count].copy_from_slice(&self.figures[..count]);
+    }
+
+    pub fn write_choice(&mut self, choice: &Choice) {
         self.begin();
         self.count(choice.id.serial);
         self.name(&choice.arm);
         self.maybe(choice.shadow.as_ref(), Self::json);
         self.why(&choice.why);
-        &self.frame
     }
 
     fn begin(&mut self) {
         self.names.resize(SLOTS, None);
-        self.frame.clear();
-        self.frame.shrink_to(KEPT_BYTES);
+        self.texts.clear();
+        self.texts.shrink_to(KEPT_BYTES);
+        self.figures.clear();
+        self.figures.shrink_to(KEPT_BYTES / 8);
+        self.count(0);
     }
 
     pub fn refusal(&mut self, ticket: usize, error: &Error) {
@@ -181,13 +192,8 @@ impl Frames {
         });
     }
 
-    /// Six bits a character, the lowest first. The seventh says that more follow.
-    fn count(&mut self, mut count: u64) {
-        while count >= 64 {
-            self.frame.push(char::from(count as u8 & 63 | 64));
-            count >>= 6;
-        }
-        self.frame.push(char::from(count as u8 & 63));
+    fn count(&mut self, count: u64) {
+        self.number(count as f64);
     }
 
     fn counts(&mut self, counts: &[u64]) {
@@ -198,16 +204,13 @@ impl Frames {
         self.count(flag.into());
     }
 
-    /// Up to six in one character, the first lowest.
+    /// As the bits of one figure, the first lowest.
     fn flags<const N: usize>(&mut self, flags: [bool; N]) {
         self.count(flags.iter().rev().fold(0, |bits, &flag| bits << 1 | u64::from(flag)));
     }
 
-    /// Its low half and its high half, in five characters of seven bits each.
     fn number(&mut self, number: f64) {
-        for half in [number.to_bits() as u32, (number.to_bits() >> 32) as u32] {
-            self.frame.extend([0, 7, 14, 21, 28].map(|shift| char::from((half >> shift) as u8 & 127)));
-        }
+        self.figures.push(number);
     }
 
     /// Its length is in UTF-16 units, as the reader counts.
@@ -216,7 +219,7 @@ impl Frames {
         let units =
             if text.is_ascii() { text.len() } else { text.chars().count() + beyond_the_first_plane() };
         self.count(units as u64);
-        self.frame.push_str(text);
+        self.texts.push_str(text);
     }
 
     /// Its slot, and its text unless the reader has that there already.

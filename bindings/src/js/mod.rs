@@ -1,7 +1,7 @@
 //! What the Node and WebAssembly crates share, in the types that JavaScript has.
 //!
 //! A crossing costs more than a step of the colony, so a turn's inputs come in one batch and all outputs
-//! leave in one string. A task is named by a [ticket](tickets), and text that is left out is empty.
+//! leave in one [frame]. A task is named by a [ticket](tickets), and text that is left out is empty.
 
 mod frame;
 mod inputs;
@@ -52,7 +52,7 @@ impl Colony {
     }
 
     /// Takes in a batch of [inputs], and gives the next deadline and all that there is to do, as one [frame].
-    pub fn drain(&mut self, batch: &[u8]) -> Result<&str> {
+    pub fn drain(&mut self, batch: &[u8], figures: &mut [f64]) -> Result<&str> {
         self.input(batch)?;
         while self.replica.is_none()
             && let Some(output) = self.handle.poll()?
@@ -63,7 +63,12 @@ impl Colony {
         self.refusals.drain(..).for_each(|(ticket, error)| self.frames.refusal(ticket, &error));
         self.outputs.iter().for_each(|output| self.frames.output(output, &mut self.tickets, self.instance));
         self.outputs.clear();
-        Ok(self.frames.frame())
+        Ok(self.frames.finish(figures))
+    }
+
+    /// The last frame's figures again, for when they did not fit.
+    pub fn figures(&self, figures: &mut [f64]) {
+        self.frames.copy_figures(figures);
     }
 
     /// Keeps the state in the host's key-value store: takes a [report](replica::Report) of the last
@@ -95,7 +100,19 @@ impl Router {
     }
 
     /// Chooses an arm, and gives the choice as a [frame].
-    pub fn choose(&mut self, task_type: &str, text: &str, options: &str) -> Result<&str> {
-        Ok(self.frames.write_choice(&self.handle.choose(task_type, text, Some(options))?))
+    pub fn choose(
+        &mut self,
+        task_type: &str,
+        text: &str,
+        options: &str,
+        figures: &mut [f64],
+    ) -> Result<&str> {
+        self.frames.write_choice(&self.handle.choose(task_type, text, Some(options))?);
+        Ok(self.frames.finish(figures))
+    }
+
+    /// The last frame's figures again, for when they did not fit.
+    pub fn figures(&self, figures: &mut [f64]) {
+        self.frames.copy_figures(figures);
     }
 }
