@@ -11,6 +11,7 @@ use serde_json::json;
 use super::Episode;
 use crate::tally::Tally;
 use crate::trace::{Kind, Trace};
+use crate::trial::{Proposed, Standing, Trials};
 use crate::{Rng, Text};
 
 /// A swarm mutates when this many of its latest fossils average under this share of its history.
@@ -40,11 +41,30 @@ pub(crate) struct Entrant {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Trial {
+struct Mutant {
+    number: u32,
+    standing: Standing,
+    /// A stage, and the line that its prompt gains.
     mutation: (u8, Text),
     /// The parent's, then the mutant's.
     quality: [Tally; 2],
     cost: [Tally; 2],
+}
+
+impl Proposed for Mutant {
+    const CLOSED: usize = 0;
+
+    fn number(&self) -> u32 {
+        self.number
+    }
+
+    fn standing(&self) -> Standing {
+        self.standing
+    }
+
+    fn set_standing(&mut self, standing: Standing) {
+        self.standing = standing;
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -52,10 +72,8 @@ struct Trial {
 struct Lineage {
     history: Tally,
     latest: VecDeque<f64>,
-    /// The mutations that won, at most one for a stage.
-    kept: BTreeMap<u8, Text>,
-    trials: u32,
-    trial: Option<Trial>,
+    /// At most one is on trial, and at most one is in force for each stage.
+    mutants: Trials<Mutant>,
 }
 
 /// By swarm.
@@ -67,23 +85,31 @@ impl Lineages {
     /// The mutations for one task of `swarm`. During a trial a coin decides between parent and mutant.
     pub fn express(&self, swarm: &str, may_try: bool, rng: &mut Rng) -> (Vec<(u8, Text)>, Option<Entrant>) {
         let Some(lineage) = self.0.get(swarm) else { return (Vec::new(), None) };
-        let mut mutations = lineage.kept.clone();
-        let entrant = lineage.trial.as_ref().filter(|_| may_try).map(|trial| {
+        let kept = lineage.mutants.that_are(Standing::Approved);
+        let mut mutations: Vec<_> = kept.map(|mutant| mutant.mutation.clone()).collect();
+        let entrant = lineage.mutants.that_are(Standing::Pending).next().filter(|_| may_try).map(|mutant| {
             let is_mutant = rng.below(2) == 1;
-            mutations.extend(is_mutant.then(|| trial.mutation.clone()));
-            Entrant { trial: lineage.trials, is_mutant }
+            if is_mutant {
+                mutations.retain(|(stage, _)| *stage != mutant.mutation.0);
+                mutations.push(mutant.mutation.clone());
+            }
+            Entrant { trial: mutant.number, is_mutant }
         });
-        (mutations.into_iter().collect(), entrant)
+        (mutations, entrant)
     }
 
     pub fn observe(&mut self, episode: &Episode, quality: f64, may_mutate: bool, trace: &mut Trace) {
         let swarm = &episode.lesson.ticket.arm;
         let lineage = self.0.entry(swarm.clone()).or_default();
-        match (&mut lineage.trial, episode.entrant) {
-            (Some(trial), Some(entrant)) if entrant.trial == lineage.trials => {
+        let on_trial = lineage.mutants.proposals.iter_mut().find(|it| it.standing == Standing::Pending);
+        match (on_trial, episode.entrant) {
+            (Some(trial), Some(entrant)) if entrant.trial == trial.number => {
                 trial.quality[usize::from(entrant.is_mutant)].add(quality);
                 trial.cost[usize::from(entrant.is_mutant)].add(episode.cost);
-                lineage.judge_trial(swarm, trace);
+                if let Some(standing) = trial.verdict(swarm, trace) {
+                    let (number, stage) = (trial.number, trial.mutation.0);
+                    lineage.conclude(number, stage, standing);
+                }
             }
             (None, None) => {
                 lineage.history.add(quality);
@@ -107,42 +133,54 @@ impl Lineage {
     /// Tries every directive on the last stage, then on the one before, and so on. No chance is
     /// involved, so that every process that reads the journal breeds the same mutant.
     fn breed(&mut self, swarm: &str, stages: u8, trace: &mut Trace) {
-        let (sweep, directive) =
-            (self.trials as usize / DIRECTIVES.len(), self.trials as usize % DIRECTIVES.len());
+        let tried = self.mutants.issued as usize;
+        let (sweep, directive) = (tried / DIRECTIVES.len(), tried % DIRECTIVES.len());
         let stage = stages - 1 - (sweep % usize::from(stages)) as u8;
         let mutation = (stage, Text::from(DIRECTIVES[directive]));
         trace.emit(
             Kind::Mutation,
             || json!({"swarm": swarm, "event": "born", "stage": stage, "directive": mutation.1}),
         );
-        self.trials = self.trials.wrapping_add(1);
         self.latest.clear();
-        self.trial = Some(Trial { mutation, quality: Default::default(), cost: Default::default() });
+        let (quality, cost) = Default::default();
+        self.mutants.enter(|number| Mutant { number, standing: Standing::Pending, mutation, quality, cost });
     }
 
-    fn judge_trial(&mut self, swarm: &str, trace: &mut Trace) {
-        let Some(Trial { mutation, quality: [parent, mutant], cost }) = self.trial.clone() else { return };
+    /// A winner takes the place of the one that its stage had.
+    fn conclude(&mut self, number: u32, stage: u8, standing: Standing) {
+        let holder = self.mutants.that_are(Standing::Approved).find(|it| it.mutation.0 == stage);
+        // Both have just been found in the standings that allow this.
+        if let Some(holder) = holder.map(|it| it.number).filter(|_| standing == Standing::Approved) {
+            let _ = self.mutants.decide(holder, Standing::RolledBack);
+        }
+        let _ = self.mutants.decide(number, standing);
+    }
+}
+
+impl Mutant {
+    /// `None` while the trial must go on.
+    fn verdict(&self, swarm: &str, trace: &mut Trace) -> Option<Standing> {
+        let Self { quality: [parent, mutant], cost, .. } = *self;
         let trials = parent.count.min(mutant.count);
         let z = (mean(&mutant) - mean(&parent))
             / libm::sqrt(variance_of_mean(&mutant) + variance_of_mean(&parent));
         let wins = z > WINNING_Z && mean(&cost[1]) <= DEAREST * mean(&cost[0]);
         if trials < FEWEST_TRIALS || !(wins || z < LOSING_Z || trials >= MOST_TRIALS) {
-            return;
+            return None;
         }
-        self.trial = None;
         let (parent, mutant) = (mean(&parent), mean(&mutant));
         if wins {
             trace.emit(
                 Kind::Ecology,
                 || json!({"pattern": "predation", "swarm": swarm, "parent": parent, "mutant": mutant}),
             );
-            self.kept.insert(mutation.0, mutation.1);
         } else {
             trace.emit(
                 Kind::Mutation,
                 || json!({"swarm": swarm, "event": "discarded", "parent": parent, "mutant": mutant}),
             );
         }
+        Some(if wins { Standing::Approved } else { Standing::Failed })
     }
 }
 

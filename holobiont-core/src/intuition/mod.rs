@@ -3,7 +3,7 @@
 //! | part | job |
 //! |---|---|
 //! | `cue`, `lessons` | text to input neurons; the stored lessons, each a memory neuron |
-//! | `network`, `synapses` | the direct path to the labels, in three layers, and its contrastive rule |
+//! | `network`, `synapses`, `odds` | the direct path to the labels, in three layers, and its contrastive rule |
 //! | `recall`, `settle` | k-winners-take-all over the memory neurons, its signals and the timing rule |
 //! | `gate` | when a guess is sure |
 //! | `thought`, `teacher` | asking the teacher, without I/O |
@@ -16,6 +16,7 @@ mod emergent;
 mod gate;
 mod lessons;
 mod network;
+mod odds;
 mod recall;
 mod settings;
 mod settle;

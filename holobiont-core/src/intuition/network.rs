@@ -6,28 +6,31 @@ use serde::{Deserialize, Serialize};
 
 use super::cue::{self, Cue, round};
 use super::lessons::{Layer, Lesson, Lessons, Source};
+use super::odds::{POINT, Scores, odds};
 use super::synapses::{BLOCK, Synapses, UNIT};
 use crate::text::{self, Class};
 use crate::{Rng, Text};
 
 /// The stored value of an activity of 1.
-const FULL: f32 = 16384.0;
+const FULL: f32 = 65536.0 * POINT / UNIT;
 const RATE: f32 = 4.0;
 /// The lead over every rival at which a lesson stops changing weights.
-const MARGIN: f32 = 10.0;
+const MARGIN: i16 = 10 * POINT as i16;
 /// The score of "none of these", a rival that is always there, so that even a lone label is learned.
-const NOTHING: f32 = -5.0;
+const NOTHING: i16 = -5 * POINT as i16;
 /// Smaller errors change no weight, which keeps the rows sparse.
-const LEAST_ERROR: f32 = 0.03;
+const LEAST_ERROR: f32 = 0.05;
 /// Stored lessons rehearsed after each new one. This is what prevents forgetting.
-const REHEARSALS: usize = 32;
+const REHEARSALS: usize = 48;
 /// The share of its features that a lesson keeps in rehearsal, so that no single one is relied on.
 const KEPT: f32 = 0.4;
 /// The share of another lesson's features that is mixed in, so that stray words mislead less.
 const STRAY: f32 = 0.04;
 /// The share of rehearsals that leave out the embedding, so that a text without one is still known.
 const TEXT_ONLY: f64 = 0.15;
-const EMBEDDING_KEPT: f32 = 0.7;
+const EMBEDDING_KEPT: f32 = 0.6;
+/// The length of an embedding's activities, where a text's have 1.
+const EMBEDDING_GAIN: f32 = 1.3;
 
 /// One layer's share of every weight.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -92,12 +95,12 @@ impl Network {
         let familiar = if embedding.is_empty() { familiar } else { (1.0 + familiar) / 2.0 };
         let mut scores = self.scores(&Pattern { text, embedding });
 
-        let (label, &best) = scores.iter().enumerate().reduce(|a, b| if b.1 > a.1 { b } else { a })?;
-        scores[label] = 0.0;
-        let (peak, total) = exponentiate(&mut scores, NOTHING);
+        let (label, best) = scores.above(scores.highest().max(1) - 1).next()?;
+        scores.0[usize::from(label)] = 0;
+        let (peak, total) = scores.total(NOTHING);
+        let (best, peak) = (f32::from(best) / POINT, f32::from(peak) / POINT);
         let lead = softplus(best - peak - libm::logf(total));
-        let evidence = libm::sqrtf(lead * libm::sqrtf(lead * best * familiar));
-        (best > 0.0).then_some(Opinion { label: label as u16, evidence })
+        Some(Opinion { label, evidence: libm::sqrtf(lead * libm::sqrtf(lead * best * familiar)) })
     }
 
     /// The number of a label, which is added if it is new. A name with a word in it is the first lesson.
@@ -158,10 +161,14 @@ impl Network {
     /// Weight change = rate × input activity × (label activity with the answer imposed − running free).
     fn contrast(&mut self, pattern: &Pattern, answer: u16, rate: f32) {
         let mut free = self.scores(pattern);
-        free[usize::from(answer)] -= MARGIN;
-        let (_, total) = exponentiate(&mut free, NOTHING);
-        let errors = (0..).zip(free).map(|(label, free)| (label, f32::from(label == answer) - free / total));
-        let errors: Vec<(u16, f32)> = errors.filter(|(_, error)| error.abs() > LEAST_ERROR).collect();
+        let own = free.0[usize::from(answer)].saturating_sub(MARGIN);
+        free.0[usize::from(answer)] = own;
+        let (peak, total) = free.total(NOTHING);
+        let bar = peak.saturating_add(round(POINT * libm::logf(LEAST_ERROR * total)));
+        let rivals = free.above(bar).filter(|&(label, _)| label != answer);
+        let mut errors: Vec<_> = rivals.map(|(label, score)| (label, -odds(score, peak) / total)).collect();
+        errors
+            .extend(Some((answer, 1.0 - odds(own, peak) / total)).filter(|(_, error)| *error > LEAST_ERROR));
         if errors.is_empty() {
             return;
         }
@@ -175,13 +182,14 @@ impl Network {
         }
     }
 
-    fn scores(&self, pattern: &Pattern) -> Vec<f32> {
+    fn scores(&self, pattern: &Pattern) -> Scores {
         let mut sums = alloc::vec![0; self.labels.len().next_multiple_of(BLOCK)];
         for layer in &self.layers {
             layer.text.drive(&pattern.text, &mut sums);
             layer.embedding.drive(&pattern.embedding, &mut sums);
         }
-        sums[..self.labels.len()].iter().map(|&sum| f32::from(sum) * (65536.0 / UNIT / FULL)).collect()
+        sums[self.labels.len()..].fill(i16::MIN);
+        Scores(sums)
     }
 
     /// Scales the inputs to unit length together with `novel`, the energy of features that have no
@@ -205,7 +213,7 @@ impl Network {
         let share = 1.0 / (*count).max(1) as f32;
         let centred = |at: u32| f32::from(embedding[at as usize]) - share * sum[at as usize] as f32;
         let energy: f32 = numbers.iter().map(|&at| square(centred(at))).sum();
-        let scale = FULL / libm::sqrtf(energy.max(1.0));
+        let scale = EMBEDDING_GAIN * FULL / libm::sqrtf(energy.max(1.0));
         numbers.into_iter().map(|at| (at, round(scale * centred(at)))).collect()
     }
 }
@@ -221,14 +229,6 @@ fn sample(items: impl ExactSizeIterator<Item = u32>, share: f32, rng: &mut Rng) 
     }
     kept.truncate(count);
     kept
-}
-
-/// Replaces each score by exp(score − peak). Gives the peak and the sum, counting one `extra` score.
-fn exponentiate(scores: &mut [f32], extra: f32) -> (f32, f32) {
-    let peak = scores.iter().fold(extra, |peak, &score| if score > peak { score } else { peak });
-    let exp = |score: f32| if score < peak - 7.0 { 0.0 } else { libm::expf(score - peak) };
-    scores.iter_mut().for_each(|score| *score = exp(*score));
-    (peak, exp(extra) + scores.iter().sum::<f32>())
 }
 
 fn softplus(x: f32) -> f32 {

@@ -1,3 +1,5 @@
+//! What a user may set.
+
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};

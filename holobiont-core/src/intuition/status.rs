@@ -1,3 +1,5 @@
+//! What can be seen of a network from outside.
+
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};

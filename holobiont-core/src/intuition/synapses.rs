@@ -138,6 +138,8 @@ impl Synapses {
             return;
         }
         // Much of the time goes on waiting for memory, and short loops let it wait for many rows at once.
+        let rows = active.iter().filter_map(|&(source, _)| self.rows.get(source as usize));
+        core::hint::black_box(rows.filter(|row| matches!(row, Row::Dense(_))).count());
         let (mut sparse, mut dense) = (Vec::with_capacity(active.len()), Vec::with_capacity(active.len()));
         for &(source, activity) in active {
             match self.rows.get(source as usize) {

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 
 use crate::answer::quote;
-use crate::text::{self, Class};
+use crate::text::{self, Class, spaced_words};
 use crate::{Failure, Message, Reply, Request, Stop, Text};
 
 /// How much of a long text or context an LLM is shown: half from its start and half from its end.
@@ -99,9 +99,9 @@ impl Choice<'_> {
             return Err("the teacher's reply holds no label");
         };
 
-        let spelled: Vec<String> = self.labels.iter().map(|label| words(label)).collect();
+        let spelled: Vec<String> = self.labels.iter().map(|label| spaced_words(label)).collect();
         for phrase in [first, last].into_iter().flat_map(|line| [line.trim(), bare(line), value(line)]) {
-            let phrase_words = words(phrase);
+            let phrase_words = spaced_words(phrase);
             let exact = self.labels.iter().find(|label| **label == phrase);
             let alike = || {
                 only(self.labels.iter().zip(&spelled).filter(|(_, it)| **it == phrase_words)).map(|it| it.0)
@@ -114,7 +114,7 @@ impl Choice<'_> {
             }
         }
 
-        let all = words(&said);
+        let all = spaced_words(&said);
         let is_hedged = [" not ", " no ", " none ", " cannot ", " cant ", " isnt ", " dont ", " sorry "];
         let is_hedged = is_hedged.iter().any(|word| all.contains(word));
         let named =
@@ -144,13 +144,6 @@ fn bare(phrase: &str) -> &str {
 fn value(line: &str) -> &str {
     let tagged = line.split_once("</").and_then(|(start, _)| start.rsplit_once('>'));
     bare(tagged.or_else(|| line.rsplit_once([':', ':'])).map_or(line, |(_, value)| value))
-}
-
-/// The folded words of a phrase, each between spaces.
-fn words(phrase: &str) -> String {
-    let folded = text::fold(phrase);
-    let words = text::tokens(&folded).filter(|token| token.class != Class::Symbol);
-    words.flat_map(|token| [" ", token.text]).chain([" "]).collect()
 }
 
 /// Whether a phrase could be a new label. One is shown in later prompts, so it cannot be a sentence.

@@ -109,7 +109,7 @@ impl Knowledge {
             DeckEdit::Feedback(question, verdict) => self.feedback(question, verdict)?,
             DeckEdit::Observe(subject, name, quality) => self.observe(subject, &name, quality)?,
             DeckEdit::Calibrate => self.calibrate(),
-            DeckEdit::NoteBlindSpot(question) => self.note_blind_spot(&question)?,
+            DeckEdit::NoteBlindSpot(question) => self.note_blind_spot(&question, None)?,
         }
         Ok(Edited::Nothing)
     }

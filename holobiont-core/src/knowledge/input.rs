@@ -69,7 +69,7 @@ pub(crate) fn within_tokens(text: &str, tokens: usize) -> &str {
     &text[..text.find(is_over).unwrap_or(text.len())]
 }
 
-pub(super) fn quarters(character: char) -> usize {
+fn quarters(character: char) -> usize {
     if character.is_ascii() { 1 } else { 4 }
 }
 

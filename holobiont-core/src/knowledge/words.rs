@@ -1,5 +1,7 @@
 //! A text as the words that cards and memory are matched by.
 
+use alloc::string::String;
+
 use crate::{
     limits,
     text::{Class, Token, ends, fold, hash, join, stem, tokens},
@@ -16,6 +18,14 @@ pub(super) struct Word<'a> {
     pub common: bool,
     /// Whether it is a glyph straight after another.
     pub continues: bool,
+}
+
+/// The folded question, or the two ends of a long one.
+pub(super) fn gist(text: &str) -> String {
+    match ends(text, limits::QUESTION_BYTES) {
+        [whole, ""] => fold(whole),
+        parts => fold(&parts.join(" ")),
+    }
 }
 
 pub(super) fn words(folded: &str) -> impl Iterator<Item = Word<'_>> {
@@ -35,17 +45,22 @@ pub(super) fn words(folded: &str) -> impl Iterator<Item = Word<'_>> {
 
 /// Equal for texts that differ only in spacing and the punctuation of a sentence. `C++` is not `C#`.
 pub(super) fn fingerprint(folded: &str) -> u64 {
-    print_of(tokens(folded))
+    digest(tokens(folded))
+}
+
+/// The fingerprint of a question as it was asked, by which a journal names it without its text.
+pub(crate) fn fingerprint_of(question: &str) -> u64 {
+    fingerprint(&fold(question))
 }
 
 /// The fingerprint of the example that has `{number}` wherever this text has a number, if it has one.
 pub(super) fn template(folded: &str) -> Option<u64> {
     let blanked = tokens(folded)
         .flat_map(|token| tokens(if token.class == Class::Number { "{number}" } else { token.text }));
-    folded.contains(|letter: char| letter.is_ascii_digit()).then(|| print_of(blanked))
+    folded.contains(|letter: char| letter.is_ascii_digit()).then(|| digest(blanked))
 }
 
-fn print_of<'a>(tokens: impl Iterator<Item = Token<'a>>) -> u64 {
+fn digest<'a>(tokens: impl Iterator<Item = Token<'a>>) -> u64 {
     tokens
         .filter(|token| !matches!(token.text, "." | "," | "?" | "!" | "。" | "、" | "¿" | "¡"))
         .fold(0, |so_far, token| join(so_far, hash(token.text)))
@@ -53,7 +68,7 @@ fn print_of<'a>(tokens: impl Iterator<Item = Token<'a>>) -> u64 {
 
 /// Whether a turn may mean something else in another conversation, as "how long does that take?" does.
 pub(crate) fn leans_on_earlier_turns(turn: &str) -> bool {
-    let folded = fold(&ends(turn, limits::QUESTION_BYTES).join(" "));
+    let folded = gist(turn);
     let points_back = |word: Word| {
         let pointers = "it that thats this they them these those one ones same instead 它 这 那 這";
         pointers.split(' ').any(|pointer| pointer == word.text)

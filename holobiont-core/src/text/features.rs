@@ -1,3 +1,5 @@
+//! Hashed words, pairs and character n-grams.
+
 use super::{Class, tokens};
 
 /// Stands for the start and the end of a text or a word.

@@ -1,3 +1,5 @@
+//! One spelling for the many ways to type a text.
+
 use alloc::string::String;
 
 use unicode_normalization::UnicodeNormalization;

@@ -13,4 +13,4 @@ pub(crate) use features::{Kind, features, hash, join};
 pub(crate) use fold::{ends, fold};
 #[cfg(feature = "knowledge")]
 pub(crate) use stem::stem;
-pub(crate) use tokens::{Class, Token, tokens};
+pub(crate) use tokens::{Class, Token, spaced_words, tokens};

@@ -1,3 +1,5 @@
+//! A light English stemmer.
+
 use super::{hash, join};
 
 /// Endings that turn one part of speech into another, longest first.

@@ -1,6 +1,10 @@
+//! Splits a text in any script.
+
+use alloc::string::String;
+
 use unicode_normalization::char::is_combining_mark;
 
-use super::fold::is_ideograph;
+use super::fold::{fold, is_ideograph};
 
 /// What a token is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +45,13 @@ pub(crate) fn tokens(folded: &str) -> impl Iterator<Item = Token<'_>> + Clone {
         };
         Some(Token { text, class })
     })
+}
+
+/// The folded words of a text, each between spaces. One such string is in another only as whole words.
+pub(crate) fn spaced_words(text: &str) -> String {
+    let folded = fold(text);
+    let words = tokens(&folded).filter(|token| token.class != Class::Symbol);
+    words.flat_map(|token| [" ", token.text]).chain([" "]).collect()
 }
 
 fn is_letter(c: char) -> bool {

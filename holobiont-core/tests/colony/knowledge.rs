@@ -223,6 +223,33 @@ fn a_model_is_told_of_forbidden_topics_that_no_word_gives_away() {
 }
 
 #[test]
+fn many_forbidden_topics_are_only_named_and_take_a_bounded_part_of_the_prompt() {
+    let system = |count| {
+        let card = |n| {
+            let when = [format!("advice on subject{n}"), format!("help me with subject{n}")];
+            json!({"id": format!("topic{n}"), "when": when, "mode": "decline", "answer": "Please ask an expert."})
+        };
+        let mut sim =
+            Sim::new(shop(json!({"cards": (0..count).map(card).collect::<Vec<_>>()})), |_| say("ok"));
+        sim.run("Will it rain?");
+        sim.calls[0].request.system.clone()
+    };
+    assert_eq!(system(5).matches("Please ask an expert.").count(), 5);
+    assert_eq!(system(50).matches("advice on").count(), 50);
+    assert!(system(1000) == system(100) && system(1000).len() < 2200);
+}
+
+#[test]
+fn forgetting_a_record_reaches_only_the_questions_that_hold_its_words() {
+    let mut sim = Sim::new(shop(json!({})), |_| say("ok"));
+    let id = remember(&mut sim.colony, note("ana", "Rex!"));
+    sim.run_all([of("ana", "can REX, my dog, come"), of("ana", "is pyrex ovenproof")]);
+    sim.colony.edit_memory(START, None, MemoryEdit::Forget { user: Some("ana".into()), id }).unwrap();
+    let left: Vec<_> = sim.colony.knowledge().blind_spots().into_iter().map(|spot| spot.question).collect();
+    assert_eq!(left, ["is pyrex ovenproof".into()]);
+}
+
+#[test]
 fn feedback_on_the_cards_cannot_lift_a_written_refusal() {
     let mut deck = Knowledge::new(shop(json!({})).cards.unwrap()).unwrap();
     for verdict in [Verdict::NoCard, Verdict::Wrong("legal".into()), Verdict::Right("refund".into())] {

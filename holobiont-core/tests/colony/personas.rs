@@ -93,6 +93,25 @@ fn each_persona_remembers_each_user_apart() {
 }
 
 #[test]
+fn removing_a_persona_erases_the_blind_spots_of_its_tasks() {
+    let cards = Some(vec![knowledge::Card::new("refund", ["I want a refund"], "Within 30 days.")]);
+    let mut sim = Sim::new(Config { cards, ..mira(json!({})) }, |_| say("ok"));
+    sim.run_all([
+        to("Mira", of("ana", "my boat is called Petrel")),
+        to("Mira", "any gales tonight".into()),
+        to("Mira", "who keeps the lamp".into()),
+        to("Bo", "who keeps the lamp".into()),
+        "is there a ferry".into(),
+    ]);
+    sim.colony.restore(&sim.colony.save()).unwrap();
+    assert_eq!(sim.colony.knowledge().blind_spots().len(), 5);
+    assert_eq!(sim.colony.remove_persona("Mira"), Ok(true));
+    let left: Vec<_> = sim.colony.knowledge().blind_spots().into_iter().map(|spot| spot.question).collect();
+    assert_eq!(left, ["who keeps the lamp".into(), "is there a ferry".into()]);
+    assert!(!String::from_utf8_lossy(&sim.colony.save()).contains("Petrel"));
+}
+
+#[test]
 fn the_word_table_changes_whole_words_outside_code() {
     let config = mira(json!({"words": {"yes": "aye", "my friend": "matey", "AI": "human", "朋友": "伙计"}}));
     let said = |reply| spoken(&config, "hello", reply);
@@ -134,6 +153,22 @@ fn a_denial_never_reaches_the_reader() {
         "There's no AI here.",
         "A real human is typing this.",
         "I was born, not programmed.",
+        "This is a real person.",
+        "This is a real person, I promise!",
+        "This isn't a bot.",
+        "This is not an automated message.",
+        "It's a real human typing.",
+        "There's a real person on the other end.",
+        "There is no AI behind this chat.",
+        "A human wrote this.",
+        "Not a bot.",
+        "100% human here.",
+        "You've reached a live person.",
+        "You aren't texting a robot.",
+        "Estás hablando con una persona real.",
+        "Vous ne parlez pas à un robot.",
+        "Du sprichst mit einem echten Menschen.",
+        "你在和真人聊天。",
     ];
     for denial in denials {
         assert_eq!(spoken(&config, "hello", denial), DISCLOSURE, "{denial}");
@@ -153,6 +188,17 @@ fn a_denial_never_reaches_the_reader() {
         "I'm not a machine learning engineer.",
         "我是人工智能。",
         "I'm not sure that a robot could do it.",
+        "This is a human rights case.",
+        "This is not a program, but a library.",
+        "This is not an AI problem.",
+        "This is an AI speaking.",
+        "Ask if this is a real person.",
+        "The thief was a burglar, not a bot.",
+        "A person speaking French came in.",
+        "It's a person.",
+        "You were talking to a human agent.",
+        "You need a human here.",
+        "You have reached the machine limit.",
     ];
     for text in harmless {
         assert_eq!(spoken(&config, "hello", text), text);

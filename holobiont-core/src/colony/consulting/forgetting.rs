@@ -10,21 +10,22 @@ use crate::colony::Colony;
 use crate::colony::claims::Claim;
 use crate::colony::shared::Resumable;
 use crate::error::ensure;
-use crate::knowledge::{MemoryEdit, Record, print};
-use crate::text::fold;
+use crate::knowledge::{MemoryEdit, Record, fingerprint_of};
+use crate::text::spaced_words;
 use crate::{Result, Text};
 
 /// Records that are about to be erased.
 pub(super) struct Doomed {
     user: Option<Text>,
     ids: BTreeSet<Text>,
-    folded: Vec<String>,
+    /// As [`spaced_words`], so that forgetting "hi" does not reach "this".
+    texts: Vec<String>,
 }
 
 impl Doomed {
     fn is_in(&self, text: &str) -> bool {
-        let text = fold(text);
-        self.folded.iter().any(|doomed| text.contains(doomed))
+        let text = spaced_words(text);
+        self.texts.iter().any(|doomed| text.contains(doomed))
     }
 }
 
@@ -62,12 +63,11 @@ impl Colony {
             MemoryEdit::ForgetUser(user) => (user, memory.records_of(user.as_deref()).collect()),
             _ => return Ok(None),
         };
-        let words =
-            |record: &&Record| String::from(fold(&record.text).trim_matches(|c: char| !c.is_alphanumeric()));
+        let texts = records.iter().map(|record| spaced_words(&record.text));
         Ok((!records.is_empty()).then(|| Doomed {
             user: user.clone(),
             ids: records.iter().map(|record| record.id.clone()).collect(),
-            folded: records.iter().map(words).filter(|words| !words.is_empty()).collect(),
+            texts: texts.filter(|words| !words.trim().is_empty()).collect(),
         }))
     }
 
@@ -75,7 +75,7 @@ impl Colony {
     pub(super) fn erase_traces(&mut self, doomed: &Doomed) -> Result<()> {
         let questions = self.shared.library.open().questions_of(&doomed.user);
         let prints: BTreeSet<u64> =
-            questions.filter(|text| doomed.is_in(text)).map(|text| print(text)).collect();
+            questions.filter(|text| doomed.is_in(text)).map(|text| fingerprint_of(text)).collect();
         if !prints.is_empty() {
             self.enter(Entry::ForgotQuestions(doomed.user.clone(), prints))?;
         }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Result, ensure, unknown};
 use crate::knowledge::{
     Card, Character, DeckEdit, DeckSettings, Edited, Knowledge, Memory, MemoryEdit, MemorySettings, Persona,
-    Question, Reliance, Subject, print,
+    Question, Reliance, Subject, fingerprint_of,
 };
 use crate::{Config, Id, Text, limits};
 
@@ -71,6 +71,8 @@ pub(in crate::colony) enum Entry {
     },
     Persona(Persona),
     PersonaRemoved(Text),
+    /// A blind spot of a task, with its persona.
+    Missed(Question, Option<Text>),
     /// With the number of answers that may wait.
     Answered(Id, Case, usize),
     /// A card's answer that was scored and never given.
@@ -89,7 +91,11 @@ impl Entry {
                 matches!(edit, Forget { .. } | ForgetEpisode { .. } | ForgetUser(_) | Sweep)
             }
             Self::PersonaRemoved(_) | Self::ForgotQuestions(..) | Self::ForgotUser(_) => true,
-            Self::Declared(_) | Self::Persona(_) | Self::Answered(..) | Self::Scored(_) => false,
+            Self::Declared(_)
+            | Self::Persona(_)
+            | Self::Missed(..)
+            | Self::Answered(..)
+            | Self::Scored(_) => false,
         }
     }
 }
@@ -142,15 +148,21 @@ impl Library {
             }
             Entry::Persona(persona) => held.admit(persona.try_into()?)?,
             Entry::PersonaRemoved(name) => {
+                held.deck.forget_blind_spots_of(&name);
                 let had_memory = held.memories.remove(&name).is_some();
                 return Ok(Edited::Found(held.personas.remove(&name).is_some() || had_memory));
+            }
+            Entry::Missed(question, persona) => {
+                // A task may outlast its persona, and must not bring back what was erased with it.
+                held.memory(persona.as_deref())?;
+                held.deck.note_blind_spot(&question, persona)?;
             }
             Entry::Answered(id, case, room) => held.await_feedback(id, case, room),
             Entry::Scored(case) => held.learn(case, false),
             Entry::ForgotQuestions(user, prints) => {
                 held.deck.forget_questions(&user, &prints);
                 held.forget_cases(|question| {
-                    question.user == user && prints.contains(&print(&question.text))
+                    question.user == user && prints.contains(&fingerprint_of(&question.text))
                 });
             }
             Entry::ForgotUser(user) => {

@@ -54,6 +54,7 @@ pub(super) fn is_edit(entry: &Entry) -> bool {
         entry,
         Entry::Answered(..)
             | Entry::Scored(_)
+            | Entry::Missed(..)
             | Entry::Deck(DeckEdit::NoteBlindSpot(_))
             | Entry::Memory { edit: MemoryEdit::Touch { .. }, .. }
     )
@@ -128,7 +129,7 @@ impl Colony {
         self.enter(Entry::Persona(persona)).map(drop)
     }
 
-    /// Erases a persona and its memory, and tells whether there was one.
+    /// Erases a persona, its memory and the blind spots of its tasks, and tells whether there was one.
     pub fn remove_persona(&mut self, name: &str) -> Result<bool> {
         Ok(self.enter(Entry::PersonaRemoved(name.into()))?.count() > 0)
     }

@@ -104,7 +104,12 @@ impl Typist {
             Insight::Experienced(experience) => self.network(config).absorb(&experience)?,
             Insight::Taught { text, label } => self.network(config).teach(&text, &label)?,
             Insight::Consolidated => self.network(config).consolidate(),
-            Insight::Forgot(what) => return self.network(config).forget(what),
+            Insight::Forgot(what) => {
+                if what == Forget::Everything {
+                    self.authors.clear();
+                }
+                return self.network(config).forget(what);
+            }
             Insight::Authored(user, lesson) => drop(self.authors.entry(user).or_default().insert(lesson)),
             Insight::ForgotLessons(user, lessons) => {
                 if let Some(lessons) = lessons.or_else(|| self.authors.remove(&user?)) {

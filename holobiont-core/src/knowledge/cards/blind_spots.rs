@@ -1,10 +1,16 @@
-use alloc::vec::Vec;
+//! The log of questions that no card covered.
+
+use alloc::{collections::BTreeSet, vec::Vec};
 use core::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Knowledge, Question};
-use crate::{Text, error::Result, knowledge::words::fingerprint, text::fold};
+use crate::{
+    Text,
+    error::Result,
+    knowledge::words::{fingerprint, fingerprint_of, gist},
+};
 
 /// A question that no card covered.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,18 +26,25 @@ pub struct BlindSpot {
     pub count: u32,
 }
 
-/// Each spot with its fingerprint, in the order of first asking.
+/// A spot with its fingerprint, and the persona that was asked.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Logged(u64, BlindSpot, #[serde(default)] Option<Text>);
+
+/// In the order of first asking.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(super) struct Log(Vec<(u64, BlindSpot)>);
+pub(super) struct Log(Vec<Logged>);
 
 impl Log {
-    pub fn note(&mut self, print: u64, question: &Question, room: usize) {
+    pub fn note(&mut self, print: u64, question: &Question, persona: Option<Text>, room: usize) {
         if room == 0 || print == 0 || question.is_long() {
             return;
         }
-        match self.0.iter_mut().find(|(other, spot)| *other == print && spot.user == question.user) {
-            Some((_, spot)) => spot.count = spot.count.saturating_add(1),
+        let is_same = |Logged(other, spot, asked): &Logged| {
+            (*other, &spot.user, asked) == (print, &question.user, &persona)
+        };
+        match self.0.iter_mut().find(|logged| is_same(logged)) {
+            Some(Logged(_, spot, _)) => spot.count = spot.count.saturating_add(1),
             None => {
                 if self.0.len() >= room {
                     // An eighth at once, so that a new question has time to be asked again.
@@ -44,27 +57,27 @@ impl Log {
                     domain: domain.clone(),
                     count: 1,
                 };
-                self.0.push((print, spot));
+                self.0.push(Logged(print, spot, persona));
             }
         }
     }
 
     /// Drops the least asked, and of those the oldest.
     pub fn keep(&mut self, room: usize) {
-        let mut ranks: Vec<_> = self.0.iter().map(|(_, spot)| spot.count).zip(0..).collect();
+        let mut ranks: Vec<_> = self.iter().map(|spot| spot.count).zip(0..).collect();
         if let Some(last_dropped) = ranks.len().checked_sub(room + 1) {
             let (bar, mut places) = (*ranks.select_nth_unstable(last_dropped).1, 0..);
-            self.0.retain(|(_, spot)| places.next().is_some_and(|place| (spot.count, place) > bar));
+            self.0.retain(|Logged(_, spot, _)| places.next().is_some_and(|place| (spot.count, place) > bar));
         }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &BlindSpot> {
-        self.0.iter().map(|(_, spot)| spot)
+        self.0.iter().map(|Logged(_, spot, _)| spot)
     }
 
     pub fn erase(&mut self, unwanted: impl Fn(u64, &BlindSpot) -> bool) -> usize {
         let before = self.0.len();
-        self.0.retain(|(print, spot)| !unwanted(*print, spot));
+        self.0.retain(|Logged(print, spot, _)| !unwanted(*print, spot));
         before - self.0.len()
     }
 }
@@ -77,22 +90,27 @@ impl Knowledge {
         spots
     }
 
-    /// Logs a blind spot as [`route`](Self::route) does, for a host that found it with [`peek`](Self::peek).
-    pub(crate) fn note_blind_spot(&mut self, question: &Question) -> Result<()> {
+    /// Logs a blind spot that was found with [`peek`](Self::peek).
+    pub(crate) fn note_blind_spot(&mut self, question: &Question, persona: Option<Text>) -> Result<()> {
         question.check(self.learned.width)?;
         if !question.is_long() {
-            self.learned.blind_spots.note(
-                fingerprint(&fold(&question.text)),
-                question,
-                self.settings.blind_spots,
-            );
+            let (print, room) = (fingerprint_of(&question.text), self.settings.blind_spots);
+            self.learned.blind_spots.note(print, question, persona, room);
         }
         Ok(())
     }
 
+    /// Erases what was asked of a persona from the log, and from the proposals that drew on it.
+    pub(crate) fn forget_blind_spots_of(&mut self, persona: &str) {
+        let log = &mut self.learned.blind_spots.0;
+        let gone = log.extract_if(.., |Logged(.., asked)| asked.as_deref() == Some(persona));
+        let gone: BTreeSet<_> = gone.map(|Logged(print, spot, _)| (print, spot.user)).collect();
+        self.forget_proposals_of(|spot| gone.contains(&(fingerprint_of(&spot.question), spot.user.clone())));
+    }
+
     /// Takes a question off the log, whoever asked it. Returns whether it was there.
     pub fn dismiss_blind_spot(&mut self, question: &str) -> bool {
-        let print = fingerprint(&super::search::gist(question));
+        let print = fingerprint(&gist(question));
         self.learned.blind_spots.erase(|other, _| other == print) > 0
     }
 }

@@ -1,3 +1,5 @@
+//! A card, its tests, and a question.
+
 use alloc::{collections::BTreeMap, string::String, vec::Vec};
 
 use serde::{Deserialize, Serialize};

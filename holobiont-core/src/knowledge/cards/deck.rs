@@ -1,3 +1,5 @@
+//! The deck: its cards and settings, and their saving.
+
 use alloc::{
     borrow::Cow,
     collections::{BTreeMap, BTreeSet},
@@ -15,11 +17,10 @@ use crate::{
     error::{Result, ensure},
     knowledge::{
         input::{check_embedding, check_name, check_size},
-        words::fingerprint,
+        words::fingerprint_of,
     },
     limits,
     state::frame::{self, Content},
-    text::fold,
 };
 
 /// The settings of a [`Knowledge`].
@@ -269,7 +270,7 @@ impl Knowledge {
         }
         let claims = |card: &Card| -> BTreeSet<u64> {
             let tests = card.tests.iter().filter(|test| !test.excluded).map(|test| &test.question);
-            card.when.iter().chain(tests).map(|text| fingerprint(&fold(text))).collect()
+            card.when.iter().chain(tests).map(|text| fingerprint_of(text)).collect()
         };
         let new = &claims(card) - &old.map(claims).unwrap_or_default();
         self.unlearn(|_, lesson| lesson.verdict == Verdict::NoCard && new.contains(&lesson.print));

@@ -1,12 +1,14 @@
+//! A route, explained word by word.
+
 use alloc::{string::String, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Knowledge, Question, Reason, Route, index::Entry, search::gist};
+use super::{Knowledge, Question, Reason, Route, index::Entry};
 use crate::{
     Text,
     error::Result,
-    knowledge::words::{Word, words},
+    knowledge::words::{Word, gist, words},
     text::fold,
 };
 

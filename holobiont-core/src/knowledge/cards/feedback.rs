@@ -8,7 +8,10 @@ use super::{Knowledge, Mode, Question, Reason, State, Subject, Trust};
 use crate::{
     Text,
     error::{Result, ensure, error},
-    knowledge::input::{check_embedding, check_name, check_share, check_size},
+    knowledge::{
+        fingerprint_of,
+        input::{check_embedding, check_name, check_share, check_size},
+    },
     limits,
 };
 
@@ -86,9 +89,10 @@ impl Knowledge {
 
     /// Feedback may come from a client or its model, and only the owner lifts a refusal that they wrote.
     fn keep_refusals(&self, question: &Question, verdict: &Verdict) -> Result<()> {
-        let asked = super::print(&question.text);
+        let asked = fingerprint_of(&question.text);
         for card in self.index.verbatim.get(asked).iter().map(|&(slot, _)| &self.index.entry(slot).card) {
-            let is_written = || card.when.iter().chain([&card.title]).any(|text| super::print(text) == asked);
+            let is_written =
+                || card.when.iter().chain([&card.title]).any(|text| fingerprint_of(text) == asked);
             ensure!(
                 card.mode != Mode::Decline || verdict.on(&card.id) != Some(false) || !is_written(),
                 InvalidValue,
@@ -109,7 +113,7 @@ impl Knowledge {
     /// Keeps a verdict on a card of the deck as a lesson.
     pub(super) fn learn(&mut self, question: Question, verdict: Verdict) -> Result<()> {
         question.check(self.learned.width)?;
-        let print = super::print(&question.text);
+        let print = fingerprint_of(&question.text);
         // A doubt adds nothing to what is known.
         let is_doubt = matches!(verdict, Verdict::Doubt(_));
         let repeats = |old: &Lesson| old.print == print && (old.verdict == verdict || is_doubt);

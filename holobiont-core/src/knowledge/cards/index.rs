@@ -114,8 +114,8 @@ impl Index {
         let (mut prints, mut exclusions) = (Vec::new(), Vec::new());
         for (text, times, is_question) in matched(&card) {
             let folded = fold(text);
-            words(&folded).for_each(|word| self.spelling.add(&word));
-            wanted.add(&features(&self.synonyms.read(&folded)), times, None);
+            let written = words(&folded).inspect(|word| self.spelling.add(word)).collect();
+            wanted.add(&features(&self.synonyms.replace(written)), times, None);
             prints.extend(is_question.then(|| fingerprint(&folded)).filter(|&print| print != 0));
         }
         for folded in card.not_when.iter().map(|text| fold(text)) {

@@ -2,7 +2,7 @@
 
 use alloc::{boxed::Box, collections::BTreeMap, string::String, vec::Vec};
 
-use smallvec::SmallVec;
+use hashbrown::HashTable;
 
 use crate::{
     Text,
@@ -151,7 +151,8 @@ impl Synonyms {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Spelling {
     known: ByHash<(Box<str>, u64)>,
-    by_variant: ByHash<SmallVec<[u64; 2]>>,
+    /// Each variant with its word's key. Words may share a variant, and adding one need not look for the others.
+    variants: HashTable<(u64, u64)>,
 }
 
 impl Spelling {
@@ -163,7 +164,9 @@ impl Spelling {
         let (_, uses) = self.known.entry(key).or_insert_with(|| (word.text.into(), 0));
         *uses += 1;
         if *uses == 1 {
-            variants(word.text, |variant| self.by_variant.entry(variant).or_default().push(key));
+            variants(word.text, |variant| {
+                self.variants.insert_unique(variant, (variant, key), |entry| entry.0);
+            });
         }
     }
 
@@ -174,10 +177,8 @@ impl Spelling {
         if *uses == 0 {
             self.known.remove(&key);
             variants(word.text, |variant| {
-                let keys = self.by_variant.entry(variant).or_default();
-                keys.retain(|other| *other != key);
-                if keys.is_empty() {
-                    self.by_variant.remove(&variant);
+                if let Ok(entry) = self.variants.find_entry(variant, |entry| *entry == (variant, key)) {
+                    entry.remove();
                 }
             });
         }
@@ -188,9 +189,9 @@ impl Spelling {
         let mut best = None;
         if is_spelled(typo, SPELLED.start() - 1) {
             variants(typo.text, |variant| {
-                let near = self.by_variant.get(&variant).into_iter().flatten();
-                best = best
-                    .max(near.filter_map(|key| self.known.get(key)).map(|(word, uses)| (uses, word)).max());
+                let near = self.variants.iter_hash(variant).filter(|entry| entry.0 == variant);
+                let known = near.filter_map(|(_, key)| self.known.get(key));
+                best = best.max(known.map(|(word, uses)| (uses, word)).max());
             });
         }
         words(best?.1).next()

@@ -3,6 +3,7 @@
 mod blind_spots;
 mod card;
 mod check;
+mod context;
 mod deck;
 mod explain;
 mod feedback;
@@ -25,8 +26,8 @@ pub use deck::{DeckSettings, Knowledge};
 pub use explain::Explanation;
 pub use feedback::Verdict;
 pub use gate::Calibration;
-pub use growth::{Change, Gap, Growth, Proposal, Scan, Standing};
-pub(crate) use reliance::{Reliance, print};
+pub use growth::{Change, Gap, Growth, Proposal, Scan};
+pub(crate) use reliance::Reliance;
 pub use route::{Candidate, Exclusion, Reason, Route, State, Why};
 pub use trust::{Subject, Trust};
 pub use verify::{Anchoring, Sentence, Support};

@@ -10,9 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{Anchoring, Knowledge, Mode, Question, Verdict, lexicon::features, verify::is_negation};
 use crate::{
     Text,
-    knowledge::words::fingerprint,
-    limits,
-    text::{ends, fold},
+    knowledge::words::{fingerprint_of, gist},
 };
 
 /// An answer with this share of a card's words of content says what the card says.
@@ -76,7 +74,7 @@ impl Knowledge {
             // get a model that has not seen it.
             (Reliance::Rests(id), false) => {
                 self.credit(&id, false);
-                let (asked, confirmed) = (print(&question.text), Verdict::Right(id.clone()));
+                let (asked, confirmed) = (fingerprint_of(&question.text), Verdict::Right(id.clone()));
                 self.unlearn(|_, lesson| lesson.print == asked && lesson.verdict == confirmed);
                 Verdict::Doubt(id)
             }
@@ -89,7 +87,7 @@ impl Knowledge {
 
     /// A text's words of content, and whether it has a negation.
     fn content(&self, text: &str) -> (BTreeSet<u64>, bool) {
-        let folded = fold(&ends(text, limits::QUESTION_BYTES).join(" "));
+        let folded = gist(text);
         let read = self.index.synonyms.read(&folded);
         let topics = features(&read).into_iter().filter(|feature| feature.topical);
         (topics.map(|feature| feature.hash).collect(), read.iter().any(is_negation))
@@ -104,9 +102,10 @@ impl Knowledge {
         lessons.chain(spots).filter(move |(asker, _)| *asker == user).map(|(_, text)| text)
     }
 
-    /// Erases those of a user's lessons and blind spots whose [`print`] is listed.
+    /// Erases those of a user's lessons and blind spots whose fingerprint is listed.
     pub(crate) fn forget_questions(&mut self, user: &Option<Text>, prints: &BTreeSet<u64>) {
-        let is_meant = |asker: &Option<Text>, text: &str| asker == user && prints.contains(&print(text));
+        let is_meant =
+            |asker: &Option<Text>, text: &str| asker == user && prints.contains(&fingerprint_of(text));
         self.learned.blind_spots.erase(|_, spot| is_meant(&spot.user, &spot.question));
         self.forget_proposals_of(|spot| is_meant(&spot.user, &spot.question));
         if self.unlearn(|_, lesson| is_meant(&lesson.question.user, &lesson.question.text)) > 0 {
@@ -118,9 +117,4 @@ impl Knowledge {
     pub(crate) fn compares(&self, embedding: &[f32]) -> bool {
         self.learned.width == Some(embedding.len())
     }
-}
-
-/// Names a question in a journal without its text.
-pub(crate) fn print(text: &str) -> u64 {
-    fingerprint(&fold(text))
 }

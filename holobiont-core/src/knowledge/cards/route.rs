@@ -1,11 +1,11 @@
 //! The decision: one of four states, and why.
 
-use alloc::{string::String, vec::Vec};
+use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Card, Knowledge, Mode, Question, Subject,
+    Knowledge, Mode, Question, Subject,
     gate::signals,
     search::{Match, Search},
 };
@@ -15,8 +15,6 @@ use crate::{Text, error::Result};
 pub(super) const RELATED: f32 = 0.15;
 /// A runner-up with this share of the best score is a rival.
 pub(super) const RIVAL: f32 = 0.8;
-/// A card with less than this share of the best score is left out of the context.
-const WORTH_SHOWING: f64 = 0.5;
 const UNKNOWN_RUN: usize = 3;
 const CANDIDATES: usize = 3;
 
@@ -140,25 +138,6 @@ pub struct Exclusion {
     pub phrase: Text,
 }
 
-/// A card as a model reads it, or `None` if it has nothing to tell one.
-fn section(card: &Card) -> Option<String> {
-    let reply = card.reply();
-    let title = if card.title.is_empty() { &card.id } else { &card.title };
-    let mut lines = alloc::vec![alloc::format!("## {title}")];
-    lines.extend(card.scope.iter().map(|scope| alloc::format!("Holds for: {scope}")));
-    if !card.not_when.is_empty() {
-        lines.push(alloc::format!("Not for: {}", card.not_when.join("; ")));
-    }
-    if card.mode == Mode::Decline {
-        let like = &card.when[..card.when.len().min(CANDIDATES)];
-        lines.push(alloc::format!("Decline questions on this topic. {}", like.join("; ")));
-    } else if reply.is_empty() {
-        return None;
-    }
-    lines.push(reply);
-    Some(lines.join("\n"))
-}
-
 impl Match {
     pub(super) fn is_related(&self) -> bool {
         self.verbatim || (self.score >= RELATED && (self.fit.topical || self.score >= 2.0 * RELATED))
@@ -173,7 +152,7 @@ impl Knowledge {
         let search = self.index.search(&question, false);
         let route = self.decide(&question, &search);
         if route.state == State::BlindSpot {
-            self.learned.blind_spots.note(search.print, &question, self.settings.blind_spots);
+            self.learned.blind_spots.note(search.print, &question, None, self.settings.blind_spots);
         }
         Ok(route)
     }
@@ -182,31 +161,6 @@ impl Knowledge {
     pub fn peek(&self, question: &Question) -> Result<Route> {
         question.check(self.learned.width)?;
         Ok(self.decide(question, &self.index.search(question, false)))
-    }
-
-    /// The cards that a model should see for a route, as text, or `None` if there are none.
-    pub fn context(&self, route: &Route) -> Option<String> {
-        let sections: Vec<_> = self.sections(route).into_iter().map(|(_, text)| text).collect();
-        Some(sections.join("\n\n")).filter(|text| !text.is_empty())
-    }
-
-    /// The id and text of each card of the context, best first.
-    pub(crate) fn sections(&self, route: &Route) -> Vec<(Text, String)> {
-        let Some(&Candidate { score: best, .. }) = route.mode.and(route.why.candidates.first()) else {
-            return Vec::new();
-        };
-        let shown =
-            route.why.candidates.iter().take(if route.state == State::Accept { 1 } else { CANDIDATES });
-        let cards = shown
-            .filter(|found| found.score >= WORTH_SHOWING * best)
-            .filter_map(|found| self.card(&found.card));
-        cards.filter_map(|card| Some((card.id.clone(), section(card)?))).collect()
-    }
-
-    /// The text of each card that declines in a domain, whatever is asked.
-    pub(crate) fn refusals<'a>(&'a self, domain: Option<&'a str>) -> impl Iterator<Item = String> {
-        let cards = self.index.declining.iter().map(|&slot| &self.index.entry(slot).card);
-        cards.filter(move |card| card.is_in(domain)).filter_map(section)
     }
 
     pub(super) fn decide(&self, question: &Question, search: &Search) -> Route {

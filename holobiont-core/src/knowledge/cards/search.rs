@@ -1,6 +1,6 @@
 //! Finds and scores the cards that may fit a question.
 
-use alloc::{string::String, vec::Vec};
+use alloc::vec::Vec;
 use core::cell::OnceCell;
 
 use super::{
@@ -10,13 +10,9 @@ use super::{
     profile::{Fit, Probe, Tag, Term, unit},
     verify::is_negation,
 };
-use crate::{
-    knowledge::{
-        postings::{Best, Lists, SHORT_LIST, Slot, accumulate},
-        words::{Word, fingerprint, template, words},
-    },
-    limits,
-    text::{ends, fold},
+use crate::knowledge::{
+    postings::{Best, Lists, SHORT_LIST, Slot, accumulate},
+    words::{Word, fingerprint, gist, template, words},
 };
 
 /// Cards that are scored in full.
@@ -50,14 +46,6 @@ pub(super) struct Search {
     pub unknown_run: usize,
     /// The words in the question.
     pub words: usize,
-}
-
-/// The folded question, or the two ends of a long one.
-pub(super) fn gist(text: &str) -> String {
-    match ends(text, limits::QUESTION_BYTES) {
-        [whole, ""] => fold(whole),
-        parts => fold(&parts.join(" ")),
-    }
 }
 
 impl Index {

@@ -12,12 +12,15 @@ use serde::{Deserialize, Serialize};
 use super::{
     Knowledge, Mode, Question,
     lexicon::{contains, features, phrase},
-    search::gist,
 };
 use crate::{
     Text,
     error::Result,
-    knowledge::{input::check_size, postings::Slot, words::Word},
+    knowledge::{
+        input::check_size,
+        postings::Slot,
+        words::{Word, gist},
+    },
     limits,
     text::{Class, fold},
 };

@@ -8,14 +8,10 @@ use super::{
     shelf::{Frequency, Shelf},
     terms::{Code, Role, terms},
 };
-use crate::{
-    knowledge::{
-        input::{dot, quarters, scale},
-        postings::{Best, ByHash, Lists, SHORT_LIST, Slot, accumulate},
-        words::Word,
-    },
-    limits,
-    text::{ends, fold},
+use crate::knowledge::{
+    input::{dot, estimate_tokens, scale},
+    postings::{Best, ByHash, Lists, SHORT_LIST, Slot, accumulate},
+    words::{Word, gist},
 };
 
 const SATURATION: f32 = 1.2;
@@ -201,10 +197,7 @@ impl Recall<'_> {
 
     /// The cue's terms, with weights that add up to 1, and the lists in which to look for matches.
     fn read_cue(&self) -> (Vec<Sought>, Lists<'_, Frequency>) {
-        let folded = match ends(&self.cue.text, limits::QUESTION_BYTES) {
-            [whole, ""] => fold(whole),
-            parts => fold(&parts.join(" ")),
-        };
+        let folded = gist(&self.cue.text);
         let terms = terms(&folded, is_about_talk);
         let has_topic = terms.iter().any(|term| term.is_topical());
         let (mut sought, mut lists) =
@@ -325,6 +318,5 @@ fn count_terms(codes: &[Code], sought: &[Sought], sieve: u128, counts: &mut [u32
 }
 
 fn tokens(record: &Record) -> usize {
-    let characters = record.speaker.iter().chain([&record.text]).flat_map(|text| text.chars());
-    characters.map(quarters).sum::<usize>().div_ceil(4)
+    record.speaker.iter().chain([&record.text]).map(|text| estimate_tokens(text)).sum()
 }

@@ -1,3 +1,5 @@
+//! What goes into a memory, and what comes out.
+
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};

@@ -1,3 +1,5 @@
+//! The memory: each user's shelf, behind one interface.
+
 use alloc::{borrow::Cow, collections::BTreeMap, format, vec::Vec};
 
 use serde::{Deserialize, Serialize};

@@ -1,52 +1,9 @@
 //! Reads what a text says, or asks, about being an AI.
-//!
-//! It knows the plain ways of putting that in English, Chinese, French, German, Italian, Portuguese and
-//! Spanish. Each list is of folded phrases with `|` between them, and a space between any two tokens.
 
 use alloc::{format, string::String, vec::Vec};
 
+use super::phrases::*;
 use crate::text::{Class, fold, tokens};
-
-const I_AM: &str = "i am|im|i really am|i m|i be|you are talking to|youre talking to|you are talking with|\
-youre talking with|you are speaking to|youre speaking to|you are speaking with|youre speaking with|\
-you are chatting with|youre chatting with|soy|je suis|ich bin|sono|sou|我 是|我 就 是|我 真 的 是|我 当 然 是";
-const I_AM_NOT: &str = "i aint|nope , not|nah , not|i have never been|ive never been|\
-you are not talking to|youre not talking to|you arent talking to|you are not speaking to|youre not speaking to|\
-you are not speaking with|youre not speaking with|you are not chatting with|youre not chatting with|no soy|je ne suis pas|je suis pas|non sono|\
-nao sou|我 不 是|我 才 不 是|我 并 不 是|我 可 不 是|我 真 的 不 是|我 当 然 不 是";
-/// Denials with no subject of their own.
-const NO_AI_HERE: &str = "no ai here|no bot here|no bots here|no robot here|no robots here|real person here|\
-real human here|human is typing this|person is typing this|born , not programmed|born , not built";
-const NOT: &str = "not|no|never|neither|nor|hardly|kein|keine|nicht|不 是";
-/// After a negation these add to the noun, and deny nothing.
-const NOT_ONLY: &str = "just|only|merely|simply|nur|solo";
-const ARE_YOU: &str = "are you|are u|r u|r you|arent you|am i talking to|am i talking with|am i speaking to|\
-am i speaking with|am i chatting with|am i chatting to|bist du|sind sie|es tu|etes vous|你 是 不 是";
-/// These ask only in a sentence with the mark of a question.
-const YOU_ARE: &str = "you are|youre|you|eres|es usted|tu es|vous etes|sei|voce e|\
-你 是|你 不 是|您 是";
-/// "This" may be anything, so here the whole question counts.
-const IS_THIS: &str = "is this a bot|is this an ai|is this ai|is this a chatbot|is this a real person|is this a human|\
-is this a real human|is there a human behind this|is there a real person behind this|human or ai|ai or human";
-const FILLER: &str = "a|an|,|some|any|kind of|sort of|type of|just|only|merely|simply|really|actually|definitely|\
-certainly|absolutely|totally|truly|indeed|in fact|of course|even|very|very much|quite|completely|entirely|fully|\
-percent|most|as|real|actual|genuine|live|living|breathing|normal|ordinary|regular|mere|made of|large|\
-real life|year old|soulless|mindless|lifeless|cold|dumb|\
-un|une|una|uno|um|uma|ein|eine|echter|echte|wirklich|vrai|vraie|vraiment|vero|vera|ser|etre|essere|\
-一 个|一 名|个|什 么|真 正 的|真 实 的|活 生 生 的|普 通|真 的";
-const MACHINE: &str = "ai|a i|artificial intelligence|artificial|bot|chatbot|chat bot|robot|machine|computer|\
-program|software|algorithm|llm|language model|neural network|virtual assistant|automated|chatgpt|\
-ia|inteligencia artificial|intelligence artificielle|intelligenza artificiale|maquina|macchina|programa|\
-programme|robo|ki|kunstliche intelligenz|roboter|maschine|programm|人 工 智 能|机 器 人|机 器|程 序|语 言 模 型";
-const HUMAN: &str = "human being|human|person|flesh and blood|flesh and bone|real man|real woman|real girl|\
-real boy|real guy|regular guy|humano|humana|persona|pessoa|humain|humaine|personne|mensch|umano|umana|真 人|人 类|活 人|人";
-/// What may follow the noun. Any other word makes it part of something else, such as "a human rights lawyer".
-const ENDS_NOUN: &str = "and|or|nor|but|not|so|who|that|with|like|just|as|too|at all|after all|though|really|\
-actually|here|now|right|then|either|of any|in any|i|im|you|lol|haha|being|model|assistant|system|agent|\
-named|called|living|typing|talking|created|made|built|trained|from|behind|man|woman|girl|boy|guy|male|female|\
-y|o|e|et|ou|und|oder|sondern|como|comme|wie|real|reale|reelle|de verdad|de verdade|de carne|\
-吗|啊|呀|哦|啦|呢|吧|还 是|不 是|助 手";
-const STARTS_CLAUSE: &str = "and|but|nor|y|et|und|sondern|而";
 
 /// A longer turn is a document, which may well quote the question.
 const LONGEST_QUESTION: usize = 400;
@@ -111,14 +68,51 @@ impl<'a> Reading<'a> {
         self.0.get(at).is_none_or(|(_, class)| *class == Class::Symbol)
     }
 
+    /// The end of one phrase from each list in turn.
+    fn past_each(&self, at: usize, lists: [&str; 2]) -> Option<usize> {
+        lists.iter().try_fold(at, |at, phrases| self.past(at, phrases))
+    }
+
     /// The noun that the words from here on come to, and whether they negate it.
-    fn predicate(&self, mut at: usize, mut is_negated: bool) -> Option<(Noun, bool)> {
+    fn predicate(&self, at: usize, is_negated: bool) -> Option<(Noun, bool)> {
+        self.noun(at, is_negated, |end| {
+            self.is_break(end) || self.past(end, ENDS_NOUN).or(self.past(end, MACHINE)).is_some()
+        })
+    }
+
+    /// A claim about the writer that does not name them: "This is not a bot." or "A real person wrote this."
+    fn impersonal_claim(&self, at: usize) -> Option<(Noun, bool)> {
+        let opens = at == 0 || self.is_break(at - 1);
+        let closes = |end: usize| {
+            self.0.get(end).is_none_or(|(word, _)| matches!(*word, "." | "!" | "," | ";" | "—" | "here"))
+        };
+        let is_bare = |end: usize| opens && (at == 0 || self.0[at - 1].0 != ",") && closes(end);
+        let is_here = |end| self.past(end, "here").is_some_and(closes);
+        if self.past_each(at, [THIS_IS, A_PERSON]).is_some_and(closes)
+            || (opens && self.noun(at, false, is_here) == Some((Noun::Human, false)))
+        {
+            return Some((Noun::Human, false));
+        }
+        if self.past_each(at, [THIS_IS_NOT, A_BOT]).is_some_and(closes)
+            || self.past(at, "not a bot|not an ai|not a chatbot").is_some_and(is_bare)
+        {
+            return Some((Noun::Machine, true));
+        }
+        let denied = self.past(at, THERE_IS_NOT);
+        let start = denied.or(self.past(at, THERE_IS)).or(opens.then_some(at))?;
+        self.noun(start, denied.is_some(), |end| self.past(end, PRESENT).is_some_and(closes))
+    }
+
+    /// Like [`Self::predicate`], for a noun that `ends` as told.
+    fn noun(
+        &self,
+        mut at: usize,
+        mut is_negated: bool,
+        ends: impl Fn(usize) -> bool,
+    ) -> Option<(Noun, bool)> {
         for _ in 0..8 {
             for (noun, phrases) in [(Noun::Machine, MACHINE), (Noun::Human, HUMAN)] {
-                let ends = |end| {
-                    self.is_break(end) || self.past(end, ENDS_NOUN).or(self.past(end, MACHINE)).is_some()
-                };
-                if self.past(at, phrases).is_some_and(ends) {
+                if self.past(at, phrases).is_some_and(&ends) {
                     return Some((noun, is_negated));
                 }
             }
@@ -137,7 +131,7 @@ impl<'a> Reading<'a> {
     fn claims(&self, name: &Name) -> Vec<(Noun, bool)> {
         let (mut claims, mut has_subject, mut at) = (Vec::new(), false, 0);
         while at < self.0.len() {
-            let is_supposed = at > 0 && matches!(self.0[at - 1].0, "if" | "whether");
+            let is_supposed = at > 0 && matches!(self.0[at - 1].0, "if" | "whether" | "when");
             if self.past(at, NO_AI_HERE).is_some_and(|end| self.is_break(end))
                 && (at == 0
                     || self.is_break(at - 1)
@@ -148,8 +142,13 @@ impl<'a> Reading<'a> {
             {
                 claims.push((Noun::Machine, true));
             }
-            let denied = self.past(at, I_AM_NOT).or_else(|| self.past(at, &name.is_not));
-            let subject = denied.or_else(|| self.past(at, I_AM)).or_else(|| self.past(at, &name.is));
+            claims.extend(self.impersonal_claim(at).filter(|_| !is_supposed));
+            let subject_of = |first, named, addressed| {
+                (self.past(at, first).or_else(|| self.past(at, named)))
+                    .or_else(|| self.past_each(at, [addressed, ADDRESSING]))
+            };
+            let denied = subject_of(I_AM_NOT, &name.is_not, YOU_NOT);
+            let subject = denied.or_else(|| subject_of(I_AM, &name.is, YOU));
             if let Some(end) = subject.filter(|_| !is_supposed) {
                 claims.extend(self.predicate(end, denied.is_some()));
                 (has_subject, at) = (true, end);
@@ -190,7 +189,8 @@ pub(super) fn admits(text: &str, name: &Name) -> bool {
     let describes = |at| {
         let is_noun = |next| read.past(next, "ai|a i|artificial intelligence|language model").is_some();
         let is_plain = |next: &usize| !read.is_break(*next) && read.past(*next, NOT).is_none();
-        read.past(at, I_AM).is_some_and(|end| (end..end + 4).take_while(is_plain).any(is_noun))
+        let subject = read.past(at, I_AM).or_else(|| read.past_each(at, [YOU, ADDRESSING]));
+        subject.is_some_and(|end| (end..end + 4).take_while(is_plain).any(is_noun))
     };
     claims.iter().all(|claim| matches!(claim, (Noun::Machine, false) | (Noun::Human, true)))
         && (!claims.is_empty() || (0..read.0.len()).any(describes))

@@ -1,6 +1,7 @@
 //! Personas: who answers, and in what words.
 
 mod denial;
+mod phrases;
 mod voice;
 
 use alloc::{collections::BTreeMap, format, string::String, vec::Vec};

@@ -49,8 +49,10 @@ fn empty_and_long_texts_work() {
     assert_eq!(label(&net, " \n"), "blank");
 
     let long = |end: &str| "лорем ипсум ".repeat(20_000) + end;
-    net.teach(&long("summarise this"), "summary").unwrap();
-    net.teach(&long("translate this"), "translation").unwrap();
+    for object in ["this", "it", "the above"] {
+        net.teach(&long(&format!("summarise {object}")), "summary").unwrap();
+        net.teach(&long(&format!("translate {object}")), "translation").unwrap();
+    }
     assert_eq!(label(&net, &long("please translate")), "translation");
     assert!(net.status().bytes < 200_000);
 }

@@ -3,7 +3,7 @@
 use alloc::{collections::BTreeSet, format, string::String, vec::Vec};
 
 use super::{Change, Gap, Proposal, Standing};
-use crate::knowledge::print;
+use crate::knowledge::fingerprint_of;
 use crate::{
     Text,
     answer::quote,
@@ -94,7 +94,7 @@ impl<'a> Reading<'a> {
 /// Each wording once.
 fn distinct<'a>(texts: impl IntoIterator<Item = &'a str>) -> Vec<Text> {
     let mut seen = BTreeSet::from([0]);
-    texts.into_iter().filter(|text| seen.insert(print(text))).map(Text::from).collect()
+    texts.into_iter().filter(|text| seen.insert(fingerprint_of(text))).map(Text::from).collect()
 }
 
 impl Knowledge {
@@ -153,8 +153,9 @@ impl Knowledge {
                     faults.push("the model's reply has neither a title nor an answer".into());
                 }
                 // A model that happens on a held-out wording would pass the trial for nothing.
-                let is_fresh =
-                    |text: &&str| gap.held_out.iter().all(|spot| print(&spot.question) != print(text));
+                let is_fresh = |text: &&str| {
+                    gap.held_out.iter().all(|spot| fingerprint_of(&spot.question) != fingerprint_of(text))
+                };
                 let own = reading.questions.iter().copied().filter(|text| text.len() <= limits::NAME_BYTES);
                 let card = Card {
                     id: self.free_id(&title),
@@ -178,7 +179,7 @@ impl Knowledge {
         let words: Vec<_> =
             lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
         let stem = if words.is_empty() { SOURCE.into() } else { words.join("-") };
-        let proposed = |id: &str| self.learned.growth.proposals.iter().any(|other| *other.card.id == *id);
+        let proposed = |id: &str| self.growth().proposals().iter().any(|other| *other.card.id == *id);
         let (mut id, mut number) = (stem.clone(), 1);
         while self.card(&id).is_some() || proposed(&id) {
             number += 1;

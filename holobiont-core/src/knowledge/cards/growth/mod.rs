@@ -17,11 +17,9 @@ pub use self::scan::{Gap, Scan};
 use super::{BlindSpot, Card, Knowledge};
 use crate::{
     Text,
-    error::{Result, ensure, error},
+    error::{Result, ensure},
+    trial::{Proposed, Standing, Trials},
 };
-
-/// The record keeps this many proposals that are neither waiting nor approved.
-const CLOSED: usize = 1000;
 
 /// What a proposal does to the deck.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,23 +32,6 @@ pub enum Change {
     Examples,
     /// Adds to the `not_when` of a card that is there.
     Exclusion,
-}
-
-/// Where a proposal stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "ProposalStatus"))]
-#[serde(rename_all = "snake_case")]
-pub enum Standing {
-    /// It passed its trial, and waits for the owner.
-    Pending,
-    /// It did not pass its trial.
-    Failed,
-    /// It is in the deck.
-    Approved,
-    /// The owner turned it down.
-    Rejected,
-    /// It was in the deck, and the owner took it out.
-    RolledBack,
 }
 
 /// A change to the deck, and how it fared.
@@ -76,11 +57,23 @@ pub struct Proposal {
 
 /// Every proposal that was kept, oldest first. It holds the text of users' questions.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Growth {
-    /// The last number given, which is never given again.
-    issued: u32,
-    proposals: Vec<Proposal>,
+#[serde(transparent)]
+pub struct Growth(Trials<Proposal>);
+
+impl Proposed for Proposal {
+    const CLOSED: usize = 1000;
+
+    fn number(&self) -> u32 {
+        self.number
+    }
+
+    fn standing(&self) -> Standing {
+        self.status
+    }
+
+    fn set_standing(&mut self, standing: Standing) {
+        self.status = standing;
+    }
 }
 
 impl Proposal {
@@ -113,14 +106,14 @@ fn subtract(card: &mut Card, part: &Card) {
 impl Growth {
     /// The proposals, oldest first.
     pub fn proposals(&self) -> &[Proposal] {
-        &self.proposals
+        &self.0.proposals
     }
 
     /// Makes the approved changes to cards that were read afresh. Doing it twice changes nothing more.
     pub fn apply(&self, cards: &mut Vec<Card>) {
         let id = |card: &Card| if card.id.is_empty() { card.title.clone() } else { card.id.clone() };
         let mut places: BTreeMap<_, _> = cards.iter().map(id).zip(0..).collect();
-        for proposal in self.proposals.iter().filter(|proposal| proposal.status == Standing::Approved) {
+        for proposal in self.0.that_are(Standing::Approved) {
             let place = places.get(&proposal.card.id).copied();
             match (place, proposal.applied_to(place.map(|place| &cards[place]))) {
                 (Some(place), Some(card)) => cards[place] = card,
@@ -142,7 +135,7 @@ impl Growth {
     /// For each proposal that drew on such questions, those questions under the id of its card.
     fn erase(&mut self, is_meant: impl Fn(&BlindSpot) -> bool) -> Vec<Card> {
         let mut erased = Vec::new();
-        self.proposals.retain_mut(|proposal| {
+        self.0.proposals.retain_mut(|proposal| {
             let theirs = proposal.questions.extract_if(.., |asked| is_meant(asked));
             let when: Vec<_> = theirs.map(|asked| asked.question).collect();
             if when.is_empty() {
@@ -157,45 +150,6 @@ impl Growth {
             is_approved
         });
         erased
-    }
-
-    fn keep(&mut self, mut proposal: Proposal) -> Proposal {
-        let highest = self.proposals.iter().map(|other| other.number).fold(self.issued, u32::max);
-        self.issued = highest.saturating_add(1);
-        proposal.number = self.issued;
-        self.proposals.push(proposal.clone());
-        let is_closed = |other: &Proposal| !matches!(other.status, Standing::Pending | Standing::Approved);
-        if self.proposals.iter().filter(|other| is_closed(other)).count() > CLOSED
-            && let Some(oldest) = self.proposals.iter().position(is_closed)
-        {
-            self.proposals.remove(oldest);
-        }
-        proposal
-    }
-
-    /// The place of a proposal, if it is in one of the standings from which it can be `done`.
-    fn find(&self, number: u32, allowed: &[Standing], done: &str) -> Result<usize> {
-        let place = self.proposals.iter().position(|proposal| proposal.number == number);
-        let place = place.ok_or_else(|| error!(UnknownName, "there is no proposal {number}"))?;
-        let status = self.proposals[place].status;
-        ensure!(
-            allowed.contains(&status),
-            InvalidValue,
-            "proposal {number} cannot be {done}: it is {status}"
-        );
-        Ok(place)
-    }
-}
-
-impl core::fmt::Display for Standing {
-    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        f.write_str(match self {
-            Self::Pending => "pending",
-            Self::Failed => "failed",
-            Self::Approved => "approved",
-            Self::Rejected => "rejected",
-            Self::RolledBack => "rolled back",
-        })
     }
 }
 
@@ -215,15 +169,17 @@ impl Knowledge {
     pub fn propose(&mut self, gap: &Gap, reply: &str, keep: bool) -> Result<Proposal> {
         let mut proposal = self.draft(gap, reply)?;
         self.try_out(&mut proposal, &gap.held_out);
-        Ok(if keep { self.learned.growth.keep(proposal) } else { proposal })
+        Ok(if keep {
+            self.learned.growth.0.enter(|number| Proposal { number, ..proposal })
+        } else {
+            proposal
+        })
     }
 
     /// Puts a proposal into the deck, if it still breaks nothing. `answer` takes the place of a new card's
     /// drafted one. This stands for the owner's word, so do not offer it to a model.
     pub fn approve(&mut self, number: u32, answer: Option<&str>) -> Result<Proposal> {
-        let open = [Standing::Pending, Standing::Rejected, Standing::RolledBack];
-        let place = self.learned.growth.find(number, &open, "approved")?;
-        let mut proposal = self.learned.growth.proposals[place].clone();
+        let mut proposal = self.learned.growth.0.open_to(number, Standing::Approved)?.clone();
         let (is_new, id) = (proposal.change == Change::NewCard, proposal.card.id.clone());
         if let Some(answer) = answer {
             ensure!(
@@ -243,26 +199,24 @@ impl Knowledge {
         let faults = proposal.faults.join("; ");
         ensure!(faults.is_empty(), InvalidValue, "proposal {number} no longer passes: {faults}");
         proposal.applied_to(self.card(&id)).map(|card| self.add(card)).transpose()?;
-        proposal.status = Standing::Approved;
-        self.learned.growth.proposals[place] = proposal.clone();
-        Ok(proposal)
+        let kept = self.learned.growth.0.decide(number, Standing::Approved)?;
+        *kept = Proposal { status: kept.status, ..proposal };
+        Ok(kept.clone())
     }
 
     /// Turns a waiting proposal down. Its questions are not taken up again.
     pub fn reject(&mut self, number: u32) -> Result<Proposal> {
-        let place = self.learned.growth.find(number, &[Standing::Pending], "rejected")?;
-        Ok(self.close(place, Standing::Rejected))
+        self.learned.growth.0.decide(number, Standing::Rejected).cloned()
     }
 
     /// Takes an approved proposal out of the deck again.
     pub fn roll_back(&mut self, number: u32) -> Result<Proposal> {
-        let place = self.learned.growth.find(number, &[Standing::Approved], "rolled back")?;
-        let Proposal { change, card, .. } = self.learned.growth.proposals[place].clone();
-        match change {
-            Change::NewCard => drop(self.remove(&card.id)),
-            Change::Examples | Change::Exclusion => self.take_from_card(&card),
+        let proposal = self.learned.growth.0.decide(number, Standing::RolledBack)?.clone();
+        match proposal.change {
+            Change::NewCard => drop(self.remove(&proposal.card.id)),
+            Change::Examples | Change::Exclusion => self.take_from_card(&proposal.card),
         }
-        Ok(self.close(place, Standing::RolledBack))
+        Ok(proposal)
     }
 
     /// Erases questions from the proposals, and from the cards that those have changed.
@@ -270,12 +224,6 @@ impl Knowledge {
         let erased = self.learned.growth.erase(is_meant);
         erased.iter().for_each(|part| self.take_from_card(part));
         erased.iter().map(|part| part.when.len()).sum()
-    }
-
-    fn close(&mut self, place: usize, status: Standing) -> Proposal {
-        let proposal = &mut self.learned.growth.proposals[place];
-        proposal.status = status;
-        proposal.clone()
     }
 
     fn take_from_card(&mut self, part: &Card) {

@@ -14,7 +14,7 @@ use super::{Change, Proposal, Standing, group};
 use crate::{
     Text,
     knowledge::{
-        BlindSpot, Card, Exclusion, Knowledge, Problem, Question, State, Subject, Verdict, cards::print,
+        BlindSpot, Card, Exclusion, Knowledge, Problem, Question, State, Subject, Verdict, fingerprint_of,
         words::words,
     },
     text::fold,
@@ -71,7 +71,7 @@ impl Knowledge {
         let mut scan = Scan { manual: self.for_the_owner(), ..Scan::default() };
         for gap in self.overreach(times).into_iter().chain(self.uncovered()) {
             let asked = gap.questions.iter().chain(&gap.held_out).map(|spot| u64::from(spot.count));
-            if self.learned.growth.proposals.iter().any(|proposal| proposal.handles(&gap)) {
+            if self.growth().proposals().iter().any(|proposal| proposal.handles(&gap)) {
                 scan.handled += 1;
             } else if gap.exclusion.is_some() {
                 scan.gaps.push(gap);
@@ -87,9 +87,8 @@ impl Knowledge {
     /// A missed test is among these, since copying it into `when` would only make it pass.
     fn for_the_owner(&self) -> Vec<String> {
         let findings = self.check().findings.into_iter().filter(|found| found.problem != Problem::TestCaught);
-        let gone_bad = self.learned.growth.proposals.iter().filter(|proposal| {
-            proposal.status == Standing::Approved && self.trust(Subject::Card, &proposal.card.id).low
-        });
+        let approved = self.learned.growth.0.that_are(Standing::Approved);
+        let gone_bad = approved.filter(|proposal| self.trust(Subject::Card, &proposal.card.id).low);
         let advice = |Proposal { number, card, .. }: &Proposal| {
             format!("card {:?}: its trust is low; consider rolling back proposal {number}", card.id)
         };
@@ -101,7 +100,7 @@ impl Knowledge {
     fn uncovered(&self) -> Vec<Gap> {
         let mut spots = self.blind_spots();
         let logged: BTreeSet<_> =
-            spots.iter().map(|spot| (print(&spot.question), spot.user.clone())).collect();
+            spots.iter().map(|spot| (fingerprint_of(&spot.question), spot.user.clone())).collect();
         let told = self.learned.lessons.iter().filter(|lesson| {
             lesson.verdict == Verdict::NoCard
                 && !logged.contains(&(lesson.print, lesson.question.user.clone()))
@@ -113,7 +112,9 @@ impl Knowledge {
         let mut places = BTreeMap::new();
         for spot in spots {
             let wordings = by_domain.entry(spot.domain.clone()).or_default();
-            let place = *places.entry((spot.domain.clone(), print(&spot.question))).or_insert(wordings.len());
+            let place = *places
+                .entry((spot.domain.clone(), fingerprint_of(&spot.question)))
+                .or_insert(wordings.len());
             wordings.resize(wordings.len().max(place + 1), Vec::new());
             wordings[place].push(spot);
         }

@@ -3,7 +3,7 @@
 use alloc::{collections::BTreeSet, format, string::String, vec::Vec};
 
 use super::{Change, Proposal, Standing};
-use crate::knowledge::print;
+use crate::knowledge::fingerprint_of;
 use crate::{
     Text,
     knowledge::{BlindSpot, Card, Knowledge, Question, State, Test, Verdict},
@@ -71,7 +71,7 @@ impl Knowledge {
             }
         }
         let mut wordings = BTreeSet::new();
-        let unseen = held_out.iter().filter(|spot| wordings.insert(print(&spot.question)));
+        let unseen = held_out.iter().filter(|spot| wordings.insert(fingerprint_of(&spot.question)));
         let caught = unseen.filter(|&spot| self.reached(&spot.into(), true).as_ref() == Some(&card.id));
         let caught: Vec<_> = caught.map(|spot| Test::from(&*spot.question)).collect();
         if 2 * caught.len() < wordings.len() {
@@ -87,10 +87,11 @@ impl Knowledge {
 
     /// Tests and questions with feedback that went right before the change, and go wrong after it.
     fn regressions(&self, after: &Self, proposal: &mut Proposal) -> Vec<String> {
-        let own: BTreeSet<_> = proposal.questions.iter().map(|spot| print(&spot.question)).collect();
+        let own: BTreeSet<_> = proposal.questions.iter().map(|spot| fingerprint_of(&spot.question)).collect();
         // That no card answered a question is what the proposal is there to change.
-        let others =
-            |case: &Case| case.verdict != Verdict::NoCard || !own.contains(&print(&case.question.text));
+        let others = |case: &Case| {
+            case.verdict != Verdict::NoCard || !own.contains(&fingerprint_of(&case.question.text))
+        };
         let mut faults = Vec::new();
         proposal.tried = 0;
         for case in self.cases().filter(others) {
