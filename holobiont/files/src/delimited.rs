@@ -20,7 +20,7 @@ const NAMED: usize = 7;
 
 pub(super) fn rows(source: &Source, known: &[&str]) -> Result<Vec<Row>> {
     let (line, separator, header) = find_header(source, known)?;
-    let start = line.as_ptr().addr() - source.text.as_ptr().addr();
+    let start = source.offset_of(line);
     let mut text = &source.text[start..];
     let tightened;
     if header.len() > 1 && header.iter().skip(1).all(|name| name.starts_with(' ') || name.is_empty()) {
@@ -44,16 +44,27 @@ pub(super) fn rows(source: &Source, known: &[&str]) -> Result<Vec<Row>> {
         }
         if cells().skip(width).any(|cell| !cell.is_empty()) {
             let (found, separator) = (record.len(), char::from(separator));
-            let advice = format_args!("a cell that holds {separator:?} needs double quotes around it");
+            let advice =
+                format_args!("a cell that holds {separator:?} needs straight double quotes around it");
             return Err(
                 source.error(line, format_args!("{found} cells, but the header has {width}; {advice}"))
             );
         }
+        if cells().zip(cells().skip(1)).any(|(cell, next)| is_cut_quotation(cell, next)) {
+            return Err(
+                source.error(line, "curly quotes do not hold a cell together; use straight double quotes")
+            );
+        }
         let named = columns.iter().zip(cells()).filter(|(name, _)| !name.is_empty());
         let fields = named.map(|(name, cell)| (name.clone(), cell.into())).collect();
-        rows.push(Row { file: source.name.clone(), line, syntax: Syntax::Delimited { separator }, fields });
+        rows.push(Row { place: source.place(line), syntax: Syntax::Delimited { separator }, fields });
     }
     Ok(rows)
+}
+
+/// Whether two cells are the halves of one that was typed between curly quotes.
+fn is_cut_quotation(cell: &str, next: &str) -> bool {
+    cell.starts_with('“') && !cell.contains('”') && next.ends_with('”') && !next.contains('“')
 }
 
 fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
@@ -77,7 +88,10 @@ fn find_header<'a>(source: &'a Source, known: &[&str]) -> Result<(&'a str, u8, S
             let Some(Ok(record)) = reader(line, separator).into_records().next() else { continue };
             let matches =
                 known.iter().filter(|name| record.iter().any(|cell| names::same(cell, name))).count();
-            let is_all_known = matches == record.iter().filter(|cell| !cell.trim().is_empty()).count();
+            let filled = || record.iter().filter(|cell| !cell.trim().is_empty());
+            // `text` alone heads a table of one column. Any other name alone may be a title, such as "Questions".
+            let is_all_known = matches == filled().count()
+                && (matches > 1 || filled().any(|cell| names::same(cell, "text")));
             let separator = if record.len() == 1 { NO_SEPARATOR } else { separator };
             candidates.extend((matches > 0).then_some(((is_all_known, matches), (line, separator, record))));
         }

@@ -11,6 +11,8 @@ use serde_json::value::RawValue;
 use super::row::{Row, Syntax};
 use super::{Source, names};
 
+pub(super) const BACKSLASH: &str = " (between double quotes, write a path with / or \\\\)";
+
 pub(super) fn rows(source: &Source, header: &[&str]) -> Result<Vec<Row>> {
     let mut values = Vec::new();
     let mut stream = serde_json::Deserializer::from_str(&source.text).into_iter::<&RawValue>();
@@ -67,7 +69,7 @@ fn row(source: &Source, value: &RawValue, known_names: &mut BTreeSet<Arc<str>>) 
         known_names.insert(Arc::clone(&name));
         fields.push((name, value.get().into()));
     }
-    Ok(Row { file: source.name.clone(), line, syntax: Syntax::Json, fields })
+    Ok(Row { place: source.place(line), syntax: Syntax::Json, fields })
 }
 
 /// Reads `value`, which is a part of `source`.
@@ -81,7 +83,7 @@ pub(super) fn syntax_error(source: &Source, error: &serde_json::Error) -> Error 
     let line = source.text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
     let (before, rest) = line.split_at_checked(error.column().saturating_sub(1)).unwrap_or_default();
     let hint = match rest.chars().next() {
-        Some('/' | '#') => " (JSON has no comments)",
+        Some('/' | '#') => " (JSON Lines has no comments)",
         Some('}' | ']') if before.trim_end().ends_with(',') || before.trim().is_empty() => {
             " (no comma follows the last entry)"
         }
@@ -89,6 +91,7 @@ pub(super) fn syntax_error(source: &Source, error: &serde_json::Error) -> Error 
             " (JSON has no NaN or Infinity; write null)"
         }
         Some('\'' | '“') => " (JSON takes straight double quotes)",
+        _ if before.ends_with('\\') => BACKSLASH,
         _ => "",
     };
     let message = format_args!("not valid JSON: {} at column {}{hint}", cause(error), error.column());

@@ -9,6 +9,7 @@ mod delimited;
 mod front_matter;
 mod json;
 mod names;
+mod number;
 pub mod outcomes;
 mod personas;
 mod row;
@@ -21,17 +22,18 @@ use std::path::Path;
 use holobiont_core::Result;
 
 pub use cards::{CardFiles, Format, growth_file, read_growth, write_growth};
+pub use names::closest;
 pub use personas::personas;
-pub use row::Row;
 pub use tasks::{Entry, TaskFile};
-pub use text::FILE_BYTES;
-pub use {names::closest, text::Source};
+
+use row::Row;
+use text::{FILE_BYTES, Place, Source};
 
 /// Reads a table: JSON Lines, a JSON array of objects, or CSV separated by commas, semicolons, tabs or bars.
 /// It may be gzipped, and UTF-8 or UTF-16. Empty rows are left out.
 ///
 /// `header` names columns by which the header row of a CSV file is told from any titles above it.
-pub fn rows(path: &Path, header: &[&str]) -> Result<Vec<Row>> {
+fn rows(path: &Path, header: &[&str]) -> Result<Vec<Row>> {
     rows_of(&Source::read(path, FILE_BYTES)?, header)
 }
 

@@ -1,5 +1,7 @@
 //! Names as people type them.
 
+use unicode_normalization::UnicodeNormalization;
+
 /// Whether two names differ only in letter case, spaces and punctuation between words.
 pub(crate) fn same(one: &str, other: &str) -> bool {
     one == other || letters(one).eq(letters(other))
@@ -7,6 +9,17 @@ pub(crate) fn same(one: &str, other: &str) -> bool {
 
 pub(crate) fn fold(name: &str) -> String {
     letters(name).collect()
+}
+
+/// What the spellings of one type or arm share. They may differ in case, in a final full stop, and in how
+/// their letters are encoded.
+pub(crate) fn label(name: &str) -> String {
+    let name = name.trim().trim_end_matches('.');
+    if name.is_ascii() {
+        name.to_ascii_lowercase()
+    } else {
+        name.nfkc().flat_map(char::to_lowercase).collect()
+    }
 }
 
 fn letters(name: &str) -> impl Iterator<Item = char> {

@@ -14,13 +14,15 @@ use std::path::Path;
 
 pub use holobiont_core::eval::{Outcome, Outcomes, Task};
 use holobiont_core::{Code, Error, Result, Text, limits};
-use serde_json::Value;
 
-use crate::{Row, Source};
+use crate::json::Fields;
+use crate::row::Syntax;
+use crate::{Row, Source, names};
 
 const MAX_ARMS: usize = 4096;
 const MAX_COST: f64 = 1e15;
 const HEADER: [&str; 7] = ["outcomes", "quality", "arm", "model", "id", "type", "text"];
+const OF_AN_ARM: [&str; 6] = ["quality", "cost", "answer", "tokens", "input_tokens", "output_tokens"];
 const SEPARATORS: [char; 5] = ['.', '_', ' ', ':', '-'];
 
 /// Reads a file of outcomes. An arm may be missing from any task. Errors name the line.
@@ -36,7 +38,8 @@ pub fn parse(name: &str, json: &str) -> Result<Outcomes> {
 /// Whether a table has outcomes, and not only tasks.
 pub fn are_in(path: &Path) -> Result<bool> {
     let tells = |name: &str| {
-        ["outcomes", "quality"].contains(&&*folded(name)) || quality_prefix(name.trim()).is_some()
+        let field = split_column(name).map_or(name, |(_, field)| field);
+        names::same(name, "outcomes") || names::same(field, "quality")
     };
     let header = [&HEADER[..], &["messages", "expected"]].concat();
     Ok(crate::rows(path, &header)?.iter().any(|row| row.names().any(tells)))
@@ -64,43 +67,24 @@ struct Reader {
 
 impl Reader {
     fn add(&mut self, row: &Row) -> Result<()> {
-        if let Some(nested) = row.parse::<BTreeMap<String, Option<BTreeMap<String, Value>>>>("outcomes")? {
-            let task = self.task(row)?;
-            for (arm, fields) in nested {
-                if let Some(fields) = fields.filter(|fields| !fields.is_empty()) {
-                    self.record(row, task, &arm, nested_outcome(row, &arm, &fields)?)?;
-                }
-            }
-            return Ok(());
-        }
-        if let Some(arm) = row.text("arm")?.or(row.text("model")?) {
-            return self.add_single(row, &arm);
-        }
-        let prefixes: Vec<&str> = row.names().filter_map(quality_prefix).collect();
-        if prefixes.is_empty() {
-            let forms = "`outcomes`, or `arm` and `quality`, or columns such as `small.quality`";
-            return Err(row.error(format_args!("no outcome here: a row needs {forms}")));
-        }
+        let parts = match nested(row)? {
+            Some(parts) => parts,
+            None => match row.text("arm")?.or(row.text("model")?) {
+                Some(arm) => return self.add_single(row, &arm),
+                None => side_by_side(row)?,
+            },
+        };
         let task = self.task(row)?;
-        for prefix in prefixes {
-            let outcome = flat_outcome(row, prefix)?;
-            if outcome.is_some() || row.number(&format!("{prefix}cost"))?.is_some() {
-                self.record(row, task, prefix.trim_end_matches(SEPARATORS), outcome)?;
-            }
-        }
-        Ok(())
+        parts.iter().try_for_each(|(arm, part)| self.record(part, task, arm))
     }
 
     fn add_single(&mut self, row: &Row, arm: &str) -> Result<()> {
-        if !row.names().any(|name| name.eq_ignore_ascii_case("quality")) {
-            return Err(row.error("`quality` is missing"));
-        }
         let id = row.text("id")?.map(|id| id.trim().to_owned());
         let key = match &id {
             Some(id) => Some((usize::MAX, id.clone())),
             None => Some(self.task_type(row)?).zip(row.text("text")?),
         };
-        let (position, tasks) = (self.arms.get(&folded(arm)), &self.outcomes.tasks);
+        let (position, tasks) = (self.arms.get(&names::label(arm)), &self.outcomes.tasks);
         // The same text may well be asked twice; the same id may not.
         let joins =
             |&task: &usize| id.is_some() || position.is_none_or(|&at| tasks[task].outcome(at).is_none());
@@ -109,7 +93,7 @@ impl Reader {
             None => self.task(row)?,
         };
         self.tasks.extend(key.map(|key| (key, task)));
-        self.record(row, task, arm, flat_outcome(row, "")?)
+        self.record(row, task, arm)
     }
 
     fn task_type(&mut self, row: &Row) -> Result<usize> {
@@ -127,7 +111,7 @@ impl Reader {
             );
         }
         let task = Task {
-            id: row.text("id")?.unwrap_or_else(|| row.line().to_string()),
+            id: row.text("id")?.unwrap_or_else(|| row.place.line.to_string()),
             task_type: self.task_type(row)?,
             text: row.text_or_json("text")?.unwrap_or_default().into(),
             embedding,
@@ -137,8 +121,14 @@ impl Reader {
         Ok(self.outcomes.tasks.len() - 1)
     }
 
-    /// With no `outcome`, the arm ran and got no score.
-    fn record(&mut self, row: &Row, task: usize, name: &str, outcome: Option<Outcome>) -> Result<()> {
+    /// An empty `quality` says that the arm ran and got no score.
+    fn record(&mut self, row: &Row, task: usize, name: &str) -> Result<()> {
+        if !has_quality(row) {
+            return Err(row.error(format_args!("the outcome of {name:.64?} has no `quality`")));
+        }
+        let outcome = outcome(row).map_err(|error| {
+            Error::new(error.code, format!("{} (the outcome of {name:.64?})", error.message))
+        })?;
         let arm = intern(row, name, &mut self.arms, &mut self.outcomes.arms)?;
         if arm >= MAX_ARMS {
             return Err(row.error(format_args!("too many arms: the limit is {MAX_ARMS}")));
@@ -170,14 +160,10 @@ impl Reader {
     }
 }
 
-/// Spellings that differ only in case or a full stop are one name, known by the first of them.
-fn folded(name: &str) -> String {
-    name.trim().trim_end_matches('.').to_lowercase()
-}
-
+/// A name's position. It is known by the first of its spellings.
 fn intern(row: &Row, name: &str, known: &mut HashMap<String, usize>, names: &mut Vec<Text>) -> Result<usize> {
     let name = name.trim();
-    if let Some(&position) = known.get(&folded(name)) {
+    if let Some(&position) = known.get(&names::label(name)) {
         return Ok(position);
     }
     if !(1..=limits::NAME_BYTES).contains(&name.len()) {
@@ -186,47 +172,62 @@ fn intern(row: &Row, name: &str, known: &mut HashMap<String, usize>, names: &mut
         );
     }
     names.push(name.into());
-    known.insert(folded(name), names.len() - 1);
+    known.insert(names::label(name), names.len() - 1);
     Ok(names.len() - 1)
 }
 
-/// `small.` of `small.quality`.
-fn quality_prefix(column: &str) -> Option<&str> {
-    let (prefix, suffix) = column.split_at_checked(column.len().checked_sub("quality".len())?)?;
-    (suffix.eq_ignore_ascii_case("quality") && prefix.ends_with(SEPARATORS)).then_some(prefix)
+/// Each arm under `outcomes`, with its fields as a row of their own.
+fn nested(row: &Row) -> Result<Option<Vec<(String, Row)>>> {
+    let Some(arms) = row.parse::<BTreeMap<String, Option<Fields>>>("outcomes")? else { return Ok(None) };
+    let parts = arms.into_iter().filter_map(|(arm, fields)| {
+        let fields: Vec<_> =
+            fields?.0.into_iter().map(|(name, value)| (name.into(), value.get().into())).collect();
+        (!fields.is_empty()).then(|| (arm, Row { place: row.place.clone(), syntax: Syntax::Json, fields }))
+    });
+    Ok(Some(parts.collect()))
 }
 
-fn flat_outcome(row: &Row, prefix: &str) -> Result<Option<Outcome>> {
-    let Some(quality) = row.number(&format!("{prefix}quality"))? else { return Ok(None) };
-    let answer = row.text_or_json(&format!("{prefix}answer"))?.map(Text::from);
-    let number = |name: &str| row.number(&format!("{prefix}{name}"));
-    Ok(Some(Outcome { quality, cost: number("cost")?, tokens: tokens(number)?, answer }))
-}
-
-fn tokens(number: impl Fn(&str) -> Result<Option<f64>>) -> Result<Option<f64>> {
-    let both = number("input_tokens")?.zip(number("output_tokens")?);
-    Ok(number("tokens")?.or(both.map(|(input, output)| input + output)))
-}
-
-fn nested_outcome(row: &Row, arm: &str, fields: &BTreeMap<String, Value>) -> Result<Option<Outcome>> {
-    let field = |name: &str| {
-        fields.iter().find(|(key, _)| key.trim().eq_ignore_ascii_case(name)).map(|field| field.1)
-    };
-    let number = |name: &str| {
-        let Some(value) = field(name).filter(|value| !value.is_null()) else { return Ok(None) };
-        let written = || value.as_str()?.trim().parse().ok();
-        let number = value.as_f64().or(value.as_bool().map(f64::from)).or_else(written);
-        let refuse = || {
-            row.error(format_args!("the {name} of {arm:?} must be a number, not {:.40}", value.to_string()))
-        };
-        number.map(Some).ok_or_else(refuse)
-    };
-    if field("quality").is_none() {
-        return Err(row.error(format_args!("the outcome of {arm:?} has no `quality`")));
+/// The same of columns such as `small.quality`. An arm with neither a quality nor a cost did not run.
+fn side_by_side(row: &Row) -> Result<Vec<(String, Row)>> {
+    let (mut parts, mut positions) = (Vec::<(String, Row)>::new(), HashMap::new());
+    for (column, value) in &row.fields {
+        let Some((arm, field)) = split_column(column) else { continue };
+        let position = *positions.entry(names::label(arm)).or_insert_with(|| {
+            parts
+                .push((arm.into(), Row { place: row.place.clone(), syntax: row.syntax, fields: Vec::new() }));
+            parts.len() - 1
+        });
+        parts[position].1.fields.push((field.into(), value.clone()));
     }
-    let Some(quality) = number("quality")? else { return Ok(None) };
-    let answer = field("answer").filter(|answer| !answer.is_null());
-    let answer = answer.map(|answer| answer.as_str().map_or_else(|| answer.to_string().into(), Text::from));
-    let answer = answer.filter(|answer| !answer.is_empty());
-    Ok(Some(Outcome { quality, cost: number("cost")?, tokens: tokens(number)?, answer }))
+    parts.retain(|(_, part)| has_quality(part));
+    if parts.is_empty() {
+        let forms = "`outcomes`, or `arm` and `quality`, or columns such as `small.quality`";
+        return Err(row.error(format_args!("no outcome here: a row needs {forms}")));
+    }
+    parts.retain(|(_, part)| ["quality", "cost"].into_iter().any(|name| part.number(name) != Ok(None)));
+    Ok(parts)
+}
+
+/// `small` and `input_tokens` of `small.input_tokens`.
+fn split_column(column: &str) -> Option<(&str, &'static str)> {
+    column.match_indices(SEPARATORS).find_map(|(at, _)| {
+        let field = OF_AN_ARM.into_iter().find(|field| names::same(&column[at + 1..], field))?;
+        Some((column[..at].trim_end_matches(SEPARATORS), field))
+    })
+}
+
+fn has_quality(row: &Row) -> bool {
+    row.names().any(|name| names::same(name, "quality"))
+}
+
+fn outcome(row: &Row) -> Result<Option<Outcome>> {
+    let Some(quality) = row.number("quality")? else { return Ok(None) };
+    let both = row.count("input_tokens")?.zip(row.count("output_tokens")?);
+    let tokens = row.count("tokens")?.or(both.map(|(input, output)| input + output));
+    Ok(Some(Outcome {
+        quality,
+        cost: row.number("cost")?,
+        tokens,
+        answer: row.text_or_json("answer")?.map(Text::from),
+    }))
 }

@@ -1,34 +1,31 @@
+//! One record of a table.
+
 use std::fmt::Display;
 use std::sync::Arc;
 
-use holobiont_core::{Code, Error, Result};
-use serde::de::DeserializeOwned;
+use holobiont_core::{Error, Result};
+use serde::Deserialize;
 
-use super::{json, names};
+use super::number::{self, Notation};
+use super::{Place, json, names};
 
 /// One record of a table. Fields are found by name, whatever its letter case and spacing; a field that is
 /// null or empty counts as missing.
 #[derive(Clone, Debug)]
 pub struct Row {
-    pub(super) file: Arc<str>,
-    pub(super) line: usize,
-    pub(super) syntax: Syntax,
+    pub place: Place,
+    pub syntax: Syntax,
     /// Each name with its value as it was written.
-    pub(super) fields: Vec<(Arc<str>, Box<str>)>,
+    pub fields: Vec<(Arc<str>, Box<str>)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Syntax {
+pub enum Syntax {
     Json,
     Delimited { separator: u8 },
 }
 
 impl Row {
-    /// The line on which it begins, counted from 1.
-    pub fn line(&self) -> usize {
-        self.line
-    }
-
     /// The names of its fields, as written.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.fields.iter().map(|(name, _)| &**name)
@@ -36,7 +33,7 @@ impl Row {
 
     /// An error that names the file and this row's line.
     pub fn error(&self, message: impl Display) -> Error {
-        Error::new(Code::InvalidValue, format!("{}:{}: {message}", self.file, self.line))
+        self.place.error(message)
     }
 
     /// The field as text. A number or a boolean is given as it was written.
@@ -59,34 +56,27 @@ impl Row {
         Ok(Some(text).filter(|text| !text.trim().is_empty()))
     }
 
-    /// The field as a finite number. `true` is 1 and `false` is 0.
+    /// The field as a finite number. `true` is 1, `false` is 0 and `85%` is 0.85.
     pub fn number(&self, name: &str) -> Result<Option<f64>> {
+        self.numeral(name, false)
+    }
+
+    /// The same for a field that counts something, in which `1,200` has only one meaning.
+    pub fn count(&self, name: &str) -> Result<Option<f64>> {
+        self.numeral(name, true)
+    }
+
+    fn numeral(&self, name: &str, is_count: bool) -> Result<Option<f64>> {
         let Some(text) = self.text(name)? else { return Ok(None) };
-        let text = text.trim();
-        let number = match text.split_once(',') {
-            // Only a file with semicolons shows by itself that a comma is no separator of thousands.
-            Some((whole, part)) if part.len() == 3 && whole != "0" && !self.has_decimal_commas() => {
-                let advice = "could mean thousands or a fraction; write it without a comma";
-                return Err(self.error(format_args!("`{name}`: {text:.40?} {advice}")));
-            }
-            Some((whole, part)) => format!("{whole}.{part}").parse().ok(),
-            None if text.eq_ignore_ascii_case("true") => Some(1.0),
-            None if text.eq_ignore_ascii_case("false") => Some(0.0),
-            None => text.parse().ok(),
-        };
-        match number {
-            Some(number) if f64::is_finite(number) => Ok(Some(number)),
-            _ => Err(self.error(format_args!("`{name}` must be a number, not \"{:.40}\"", text))),
-        }
+        // Spreadsheets part cells with semicolons where the comma marks fractions.
+        let decimal = if self.syntax == (Syntax::Delimited { separator: b';' }) { ',' } else { '.' };
+        number::parse(text.trim(), Notation { decimal, is_count })
+            .map_err(|cause| self.error(format_args!("`{name}`: \"{:.40}\" {cause}", text.trim())))
     }
 
     /// The field as a nested value. In a CSV file the cell holds its JSON.
-    pub fn parse<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+    pub fn parse<'a, T: Deserialize<'a>>(&'a self, name: &str) -> Result<Option<T>> {
         self.written(name).map(|value| self.json(name, value)).transpose()
-    }
-
-    fn has_decimal_commas(&self) -> bool {
-        self.syntax == Syntax::Delimited { separator: b';' }
     }
 
     fn written(&self, name: &str) -> Option<&str> {
@@ -96,7 +86,7 @@ impl Row {
         (!missing).then_some(value)
     }
 
-    fn json<T: DeserializeOwned>(&self, name: &str, value: &str) -> Result<T> {
+    fn json<'a, T: Deserialize<'a>>(&self, name: &str, value: &'a str) -> Result<T> {
         serde_json::from_str(value).map_err(|cause| {
             // Tracking the path is slow, so it is done only to explain a failure.
             let tracked =

@@ -91,14 +91,14 @@ fn entries(rows: Vec<Row>) -> Result<(Vec<Entry>, Vec<String>)> {
         check_names(&row, &mut ignored)?;
         let id = label(&row, "id")?;
         if let Some(id) = &id
-            && let Some(first) = lines_by_id.insert(id.clone(), row.line())
+            && let Some(first) = lines_by_id.insert(id.clone(), row.place.line)
         {
             return Err(row.error(format_args!("the id \"{id:.64}\" is already used on line {first}")));
         }
         entries.push(Entry {
             named: id.is_some(),
             id: id.unwrap_or_default(),
-            line: row.line(),
+            line: row.place.line,
             task: task(&row)?,
         });
     }
@@ -179,7 +179,7 @@ fn allowed(row: &Row) -> Result<Option<Vec<Text>>> {
 }
 
 fn count(row: &Row, name: &str) -> Result<Option<u32>> {
-    match row.number(name)? {
+    match row.count(name)? {
         Some(number) if f64::from(number as u32) != number => {
             Err(row.error(format_args!("`{name}` must be a whole number above 0, not {number}")))
         }
@@ -196,8 +196,8 @@ fn unify_types(entries: &mut [Entry]) {
     let mut rarest_first: Vec<_> = counts.into_iter().collect();
     rarest_first.sort_by_key(|(_, count)| *count);
     let usual: BTreeMap<_, _> =
-        rarest_first.into_iter().map(|(name, _)| (name.to_lowercase(), name)).collect();
+        rarest_first.into_iter().map(|(name, _)| (names::label(&name), name)).collect();
     for name in entries.iter_mut().filter_map(|entry| entry.task.task_type.as_mut()) {
-        *name = usual[&name.to_lowercase()].clone();
+        *name = usual[&names::label(name)].clone();
     }
 }

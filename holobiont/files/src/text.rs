@@ -1,6 +1,6 @@
 //! From a file to its text.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -10,6 +10,34 @@ use holobiont_core::{Code, Error, Result};
 
 /// The largest table that is read, after unpacking.
 pub const FILE_BYTES: usize = 1 << 30;
+/// People keep tables and FAQs in these.
+const DOCUMENTS: [&str; 9] = ["xlsx", "xls", "ods", "numbers", "docx", "doc", "rtf", "pdf", "html"];
+pub const NO_DOCUMENTS: &str =
+    "this kind of file cannot be read; save it as CSV (\"CSV UTF-8\") or plain text";
+
+pub fn is_document(extension: &str) -> bool {
+    DOCUMENTS.contains(&extension)
+}
+
+/// Where something was written.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub file: Arc<str>,
+    /// Counted from 1.
+    pub line: usize,
+}
+
+impl Place {
+    pub fn error(&self, message: impl Display) -> Error {
+        Error::new(Code::InvalidValue, format!("{self}: {message}"))
+    }
+}
+
+impl Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
 
 /// A file's text, with `\n` for every line end.
 #[derive(Debug)]
@@ -31,14 +59,25 @@ impl Source {
         let lower = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let unpacked = lower.strip_suffix(".gz");
         let extension = unpacked.unwrap_or(&lower).rsplit_once('.').unwrap_or_default().1;
+        if is_document(extension) {
+            return Err(Error::new(Code::InvalidValue, NO_DOCUMENTS).at(&name));
+        }
         let bytes = bytes(path, unpacked.is_some(), limit).map_err(|error| error.at(&name))?;
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let source = Self::new(name, extension, &text);
-        if malformed {
+        let mut source = Self::new(name, extension, &text);
+        // UTF-16 without its byte-order mark passes for UTF-8, with a NUL beside each letter.
+        if malformed || text.bytes().take(2).any(|byte| byte == 0) {
             let line = source.line_at(source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
             let message =
                 "this is not UTF-8 text; save the file as UTF-8 (from a spreadsheet, as \"CSV UTF-8\")";
             return Err(source.error(line, message));
+        }
+        if extension == "json" {
+            // Comments and trailing commas become spaces, so every offset stays as it was.
+            let mut plain = source.text.clone();
+            if json_strip_comments::strip(&mut plain).is_ok() {
+                source.text = plain;
+            }
         }
         Ok(source)
     }
@@ -69,19 +108,23 @@ impl Source {
         self.line_at(self.offset_of(part))
     }
 
-    pub(crate) fn offset_of(&self, part: &str) -> usize {
+    pub fn offset_of(&self, part: &str) -> usize {
         part.as_ptr().addr() - self.text.as_ptr().addr()
     }
 
     /// The file's name without its folder and extensions.
-    pub(crate) fn stem(&self) -> &str {
+    pub fn stem(&self) -> &str {
         let name = Path::new(self.name.strip_suffix(".gz").unwrap_or(&self.name));
         name.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
     }
 
+    pub fn place(&self, line: usize) -> Place {
+        Place { file: self.name.clone(), line }
+    }
+
     /// An error that names the file and the line.
     pub fn error(&self, line: usize, message: impl Display) -> Error {
-        Error::new(Code::InvalidValue, format!("{}:{line}: {message}", self.name))
+        self.place(line).error(message)
     }
 }
 

@@ -9,12 +9,11 @@ use holobiont_core::{Code, Error, Result};
 use walkdir::WalkDir;
 
 use super::{Reader, skill};
+use crate::text::{NO_DOCUMENTS, is_document};
 use crate::{FILE_BYTES, Source, json};
 
 const READ: [&str; 12] =
     ["md", "markdown", "mdx", "txt", "csv", "tsv", "json", "jsonl", "ndjson", "yaml", "yml", "toml"];
-/// People keep an FAQ in these, and would not expect it to be passed over in silence.
-const DOCUMENTS: [&str; 8] = ["xlsx", "xls", "ods", "numbers", "docx", "doc", "pdf", "html"];
 /// Files about the folder itself.
 const ABOUT: [&str; 5] = ["readme", "license", "licence", "changelog", "plugin"];
 const GROWTH: &str = "growth.json";
@@ -29,14 +28,8 @@ fn lower_name(path: &Path) -> String {
 
 impl Reader {
     pub(super) fn walk(&mut self, root: &Path) -> Result<()> {
-        let advice = "this kind of file cannot be read; save it as CSV or Markdown";
-        let is_document =
-            |name: &str| name.rsplit_once('.').is_some_and(|(_, kind)| DOCUMENTS.contains(&kind));
         if !root.is_dir() {
-            return match is_document(&lower_name(root)) {
-                true => Err(Error::new(Code::InvalidValue, advice).at(root.display())),
-                false => self.file(root),
-            };
+            return self.file(root);
         }
         let mut entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
         while let Some(entry) = entries.next() {
@@ -59,8 +52,8 @@ impl Reader {
                 self.growth_files.push(path.to_owned());
             } else if READ.contains(&kind) {
                 self.file(path)?;
-            } else if is_document(&name) {
-                self.notes.push(format!("{}: {advice}", path.display()));
+            } else if is_document(kind) {
+                self.notes.push(format!("{}: {NO_DOCUMENTS}", path.display()));
             }
         }
         Ok(())

@@ -4,7 +4,7 @@ use holobiont_core::Result;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use serde_json::Value;
 
-use super::record::{self, Field, Place, Record, bulleted};
+use super::record::{self, Field, Record, bulleted};
 use super::{Reader, tables};
 use crate::{Source, front_matter};
 
@@ -37,7 +37,7 @@ pub(super) fn has_cards(text: &str) -> bool {
 
 pub(super) fn read(source: &Source, reader: &mut Reader) -> Result<()> {
     let (front, body) = front_matter::split(source)?;
-    let place = |part: &str| Place { file: source.name.clone(), line: source.line_of(part) };
+    let place = |part: &str| source.place(source.line_of(part));
     let mut whole = Record { place: place(&source.text), fields: Vec::new() };
     if let Some(front) = &front {
         whole.fields = tables::of_node(front)?.fields;

@@ -16,9 +16,9 @@ use holobiont_core::{Code, Error, Result, Text, limits};
 use serde::Serialize;
 
 pub use self::folder::{growth_file, read_growth, write_growth};
-use self::record::{Place, Record};
+use self::record::Record;
 pub use self::write::Format;
-use crate::{FILE_BYTES, Source};
+use crate::{FILE_BYTES, Place, Source};
 
 /// Rows that share an answer of this many bytes are one card. A shorter one, such as "Yes.", is a coincidence.
 const SHARED_ANSWER: usize = 24;

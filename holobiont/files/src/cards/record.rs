@@ -1,32 +1,11 @@
 //! One card as a file has it: names and values. Every format comes through here.
 
-use std::fmt::{self, Display};
-use std::sync::Arc;
-
 use holobiont_core::knowledge::{Card, Mode, Test};
-use holobiont_core::{Code, Error, Json, Result, Text};
+use holobiont_core::{Json, Result, Text};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::names;
-
-#[derive(Clone, Debug)]
-pub(super) struct Place {
-    pub file: Arc<str>,
-    pub line: usize,
-}
-
-impl Place {
-    pub fn error(&self, message: impl Display) -> Error {
-        Error::new(Code::InvalidValue, format!("{self}: {message}"))
-    }
-}
-
-impl Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
-    }
-}
+use crate::{Place, names};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Field {

@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 
 use super::Found;
 use super::folder::storage;
-use super::record::{self, Place};
+use super::record;
 use crate::{Source, front_matter};
 
 pub(super) const MANIFEST: &str = "SKILL.md";
@@ -72,8 +72,11 @@ pub(super) fn read(source: &Source, folder: &Path) -> Result<Found> {
     let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
     let entries = fs::read_dir(folder).map_err(|cause| storage(folder, cause))?;
     let bundled = entries.flatten().any(|entry| is_bundled(&entry.path()));
-    let place = Place { file: source.name.clone(), line: 1 };
-    Ok(Found { card: card(source, bundled)?, place, bundle: bundled.then(|| folder.to_owned()) })
+    Ok(Found {
+        card: card(source, bundled)?,
+        place: source.place(1),
+        bundle: bundled.then(|| folder.to_owned()),
+    })
 }
 
 /// Whether an entry at the top of a skill's folder is one of its other files.

@@ -6,7 +6,7 @@ use holobiont_core::Result;
 use serde_json::Value as Json;
 
 use super::Reader;
-use super::record::{self, Field, Place, Record};
+use super::record::{self, Field, Record};
 use crate::row::{Row, Syntax};
 use crate::tree::{Node, Value};
 use crate::{Source, names};
@@ -52,7 +52,7 @@ fn of_row(row: Row) -> Result<Record> {
         Ok((str::to_owned(name), value))
     };
     let fields = row.fields.iter().map(field).collect::<Result<_>>()?;
-    Ok(Record { place: Place { file: row.file, line: row.line }, fields })
+    Ok(Record { place: row.place, fields })
 }
 
 fn is_prose(name: &str) -> bool {
@@ -72,12 +72,7 @@ pub(super) fn of_node(node: &Node) -> Result<Record> {
         return Err(node.error("each card must be a table of fields, such as `question` and `answer`"));
     };
     let fields = fields.iter().map(|(name, value)| (name.clone(), value.to_json())).collect();
-    Ok(Record { place: place(node), fields })
-}
-
-fn place(node: &Node) -> Place {
-    let (file, line) = node.place();
-    Place { file, line }
+    Ok(Record { place: node.place.clone(), fields })
 }
 
 /// A list of cards, one card, a list under a name of any kind, cards by id, or answers by question.
@@ -118,7 +113,7 @@ fn tree(node: &Node, reader: &mut Reader) -> Result<()> {
             _ => {
                 let fields =
                     vec![("question".into(), vec![&**name].into()), ("answer".into(), value.to_json())];
-                reader.record(Record { place: place(value), fields }, true)?;
+                reader.record(Record { place: value.place.clone(), fields }, true)?;
             }
         }
     }
@@ -137,7 +132,7 @@ pub(super) fn synonyms(node: &Node, reader: &mut Reader) -> Result<()> {
             (phrases, term) => (term, phrases),
         };
         let fields = vec![("term".into(), term), ("synonyms".into(), phrases)];
-        reader.record(Record { place: place(value), fields }, false)?;
+        reader.record(Record { place: value.place.clone(), fields }, false)?;
     }
     Ok(())
 }

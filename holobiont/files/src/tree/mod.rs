@@ -7,7 +7,6 @@ mod yaml;
 
 use std::fmt::Display;
 use std::path::Path;
-use std::sync::Arc;
 
 use holobiont_core::{Code, Error, Result, limits};
 use serde::{Serialize, Serializer};
@@ -15,7 +14,7 @@ use serde_json::value::RawValue;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{Source, json, names};
+use super::{Place, Source, json, names};
 
 /// The largest settings file that is read.
 const SETTINGS_BYTES: usize = 4 << 20;
@@ -23,8 +22,7 @@ const SETTINGS_BYTES: usize = 4 << 20;
 /// A value and its place in a file.
 #[derive(Clone, Debug)]
 pub struct Node {
-    file: Arc<str>,
-    line: usize,
+    pub(crate) place: Place,
     /// Such as `models.small.max_tokens`; empty at the top.
     path: String,
     /// What was written.
@@ -45,15 +43,14 @@ pub enum Value {
 impl Node {
     /// Reads a settings file.
     pub fn from_file(path: &Path) -> Result<Self> {
-        Self::from_source(&Source::read(path, SETTINGS_BYTES).map_err(as_config_error)?)
+        Source::read(path, SETTINGS_BYTES).and_then(|source| Self::parse(&source)).map_err(as_config_error)
     }
 
     /// Parses a text as its extension says or, with none that is known, as it looks.
-    pub fn from_source(source: &Source) -> Result<Self> {
-        Self::parse(source).map_err(as_config_error)
-    }
-
     pub(crate) fn parse(source: &Source) -> Result<Self> {
+        if source.text.trim().is_empty() {
+            return Ok(Self::empty(source));
+        }
         let is_json = match source.extension.as_str() {
             "yaml" | "yml" => return Self::from_yaml(source, &source.text),
             "json" => true,
@@ -87,7 +84,7 @@ impl Node {
         } else {
             Value::Scalar(json::parse(source, raw)?)
         };
-        Ok(Self { file: source.name.clone(), line, path, value })
+        Ok(Self { place: source.place(line), path, value })
     }
 
     fn from_toml(source: &Source, written: Spanned<DeValue>, path: String) -> Result<Self> {
@@ -122,7 +119,7 @@ impl Node {
             DeValue::Boolean(value) => Value::Scalar(value.into()),
             DeValue::Datetime(date) => Value::Scalar(date.to_string().into()),
         };
-        Ok(Self { file: source.name.clone(), line, path, value })
+        Ok(Self { place: source.place(line), path, value })
     }
 
     /// The value under `key`, however that is spelt, unless it is null.
@@ -140,18 +137,14 @@ impl Node {
         serde_json::to_value(self).expect("its keys are text")
     }
 
-    pub(crate) fn place(&self) -> (Arc<str>, usize) {
-        (self.file.clone(), self.line)
-    }
-
     pub(crate) fn empty(source: &Source) -> Self {
-        Self { file: source.name.clone(), line: 1, path: String::new(), value: Value::Table(Vec::new()) }
+        Self { place: source.place(1), path: String::new(), value: Value::Table(Vec::new()) }
     }
 
     /// Gives a table's `key` a text if it has no value, and tells whether it did.
     pub(crate) fn set_default(&mut self, key: &str, text: &str) -> bool {
         let value = Value::Scalar(text.into());
-        let node = Self { file: self.file.clone(), line: self.line, path: join(&self.path, key), value };
+        let node = Self { place: self.place.clone(), path: join(&self.path, key), value };
         let is_missing = self.get(key).is_none();
         if let (true, Value::Table(fields)) = (is_missing, &mut self.value) {
             fields.retain(|(name, _)| !names::same(name, key));
@@ -167,7 +160,7 @@ impl Node {
     /// An error that names this value's file, line and path.
     pub fn error(&self, message: impl Display) -> Error {
         let path = if self.path.is_empty() { String::new() } else { format!("`{}`: ", self.path) };
-        Error::new(Code::InvalidConfig, format!("{}:{}: {path}{message}", self.file, self.line))
+        Error::new(Code::InvalidConfig, format!("{}: {path}{message}", self.place))
     }
 }
 
@@ -188,9 +181,16 @@ fn join(path: &str, key: &str) -> String {
 fn toml_error(source: &Source, cause: &toml::de::Error) -> Error {
     let line = source.line_at(cause.span().unwrap_or_default().start);
     let written = source.text.lines().nth(line - 1).unwrap_or_default();
-    let hint = match written.contains(['\u{a0}', '“', '”']) {
-        true => " (this line has a no-break space or curly quotes, as text copied from a page does)",
-        false => "",
+    let has_decimal_comma =
+        written.as_bytes().windows(3).any(|three| matches!(three, [b'0'..=b'9', b',', b'0'..=b'9']));
+    let hint = if written.contains(['\u{a0}', '“', '”', '‘', '’']) {
+        " (this line has a no-break space or curly quotes, as text copied from a page does)"
+    } else if written.contains('\\') {
+        json::BACKSLASH
+    } else if has_decimal_comma || written.contains(['$', '%']) {
+        " (write a number plainly, such as 1200 or 0.05)"
+    } else {
+        ""
     };
     source.error(line, format_args!("not valid TOML: {}{hint}", cause.message()))
 }

@@ -55,12 +55,7 @@ impl Node {
             }
             Yaml::Scalar(value) => Value::Scalar(value),
         };
-        Self {
-            file: source.name.clone(),
-            line: above + (written.referenced.line() as usize).max(1),
-            path,
-            value,
-        }
+        Self { place: source.place(above + (written.referenced.line() as usize).max(1)), path, value }
     }
 }
 

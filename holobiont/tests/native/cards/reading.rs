@@ -103,6 +103,12 @@ fn synonyms_come_from_a_table_a_map_or_front_matter() {
 }
 
 #[test]
+fn a_title_that_names_a_column_is_no_header() {
+    let files = read("faq.csv", "Questions\n\nQuestion,Answer,Owner\nWhen?,At nine.,Bo\n");
+    assert_eq!((&*files.cards[0].id, &*files.cards[0].answer), ("When?", "At nine."));
+}
+
+#[test]
 fn a_folder_is_read_in_order_without_what_is_no_card() {
     let shelf = Shelf::of(&[
         ("b/opening-hours.md", "We open at nine."),
@@ -139,7 +145,7 @@ fn a_fault_is_named_with_its_file_and_line() {
         ("a.md", "## Refunds\nSure.\n\nNot when: gifts", "a.md:4: fields go above the answer"),
         ("a.md", "---\nid: a\nwhen: [x\n---\nSure.", "not valid YAML"),
         ("a.md", "---\nid: a\nSure.", "a.md:1: the front matter that begins here needs a closing line"),
-        ("a.json", "[{\"id\": \"a\"},\n]", "a.json:2: not valid JSON"),
+        ("a.json", "[{\"id\": \"a\"},\n}", "a.json:2: not valid JSON"),
         ("a.xlsx", "PK", "save it as CSV"),
         ("x/SKILL.md", "---\nname: x\n---\nDo it.", "a skill needs a `description`"),
     ] {

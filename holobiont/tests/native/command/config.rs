@@ -102,6 +102,8 @@ fn a_mistake_is_named_with_its_place_and_never_quotes_a_key() {
         ("[models.b]\nbase_url = 'http://localhost'", "it needs a `protocol`"),
         ("[models.gpt]\nprovider = 'local'", "c.toml:3: `models.gpt`"),
         ("api_key = KEY", "c.toml:3: not valid TOML"),
+        ("input_price = 0,15", "write a number plainly"),
+        ("folder = \"C:\\Users\"", "write a path with /"),
         ("max_tokens = 'KEY'", "found text"),
         ("auth = 'KEY'", "expected one of: api_key, bearer"),
         ("headers = 'KEY'", "expected a table"),
@@ -113,7 +115,9 @@ fn a_mistake_is_named_with_its_place_and_never_quotes_a_key() {
     }
     let cases = [
         ("{\n\"seed\": 1,\n\"routing\": {\n\"roh\": 1}}", "c.json:4: `routing.roh`: unknown key"),
-        ("{\n\"seed\": 1,\n}", "c.json:3: not valid JSON"),
+        ("{\n\"seed\": 1,\n]", "c.json:3: not valid JSON"),
+        ("{\"cards\": \"C:\\Users\"}", "write a path with /"),
+        ("\n", "there are no settings in it"),
         ("{\"runId\": \"../up\"}", "cannot be empty or a path"),
         (&format!("{}{}", "[".repeat(5000), "]".repeat(5000)), "nested"),
     ];
@@ -130,7 +134,7 @@ fn json_and_toml_say_the_same_in_any_spelling() {
         "a.toml",
         "pass_mark = 0.5\n[models.z]\nprovider = 'ollama'\nmax_tokens = 9\n[models.a]\nprovider = 'vllm'",
     );
-    let json = r#"{"passMark": "0.5", "seed": null, "Models": {"z": {"Provider": "Ollama", "max-tokens": 9.0}, "a": {"provider": "vllm"}}}"#;
+    let json = r#"{"passMark": "0.5", "seed": null, "Models": {"z": {"Provider": "Ollama", "max-tokens": 9.0}, "a": {"provider": "vllm"},}} // mine"#;
     desk.write("b.JSON", format!("\u{feff}{json}\r\n"));
     let shown = desk.run("config show a.toml").ok().out;
     assert_eq!(desk.run("config show b.JSON").ok().out, shown);

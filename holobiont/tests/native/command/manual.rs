@@ -92,7 +92,8 @@ fn every_help_has_an_example_and_the_manual_every_option() {
     while let Some(command) = commands.pop() {
         let help = desk.run(&format!("{command} --help")).ok().out;
         let (usage, examples) = help.split_once("Example").unwrap_or((&help, ""));
-        if !examples.contains(&format!("holobiont{command}")) {
+        // An example that wraps cannot be pasted.
+        if !examples.contains(&format!("holobiont{command}")) || examples.contains("\n  --") {
             missing.push(format!("an example of{command}"));
         }
         let options = usage.split([' ', '[', '\n']).filter(|word| word.starts_with("--"));
