@@ -20,6 +20,18 @@ fn is_dressing(c: char) -> bool {
 /// Whether `answer` gives `expected`, in whatever sentence, case or spelling of a number.
 pub(crate) fn is_expected(answer: &str, expected: &str) -> bool {
     let expected = expected.trim();
+    gives(answer, expected) || has_decimal_comma(expected) && gives(answer, &expected.replace(',', "."))
+}
+
+/// As spreadsheets save numbers in much of the world. `1,250` is left to mean thousands.
+fn has_decimal_comma(text: &str) -> bool {
+    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    let parts = text.trim_start_matches('-').split_once(',');
+    parts
+        .is_some_and(|(whole, part)| is_digits(whole) && is_digits(part) && (part.len() != 3 || whole == "0"))
+}
+
+fn gives(answer: &str, expected: &str) -> bool {
     if answer.trim() == expected {
         return true;
     }
@@ -158,6 +170,8 @@ mod tests {
             ("Answer: 6 * 7 = 42", "42"),
             ("So x is -3", "-3"),
             ("about .5", "0.5"),
+            ("It is 1250.5", "1250,50"),
+            ("Es sind 0,5 Liter.", "0,5"),
             ("There are four.", "4"),
             ("A good guess is (B).", "B"),
             ("b", "(B)"),
@@ -193,6 +207,7 @@ mod tests {
             ("-42", "42"),
             ("10-3", "-3"),
             ("4.2", "42"),
+            ("1.25", "1,250"),
             ("Limassol", "Lima"),
             ("It is not Lima.", "Lima"),
             ("It isn't Lima.", "Lima"),
