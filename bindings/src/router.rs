@@ -12,10 +12,7 @@ use crate::{Code, Error, Result, to_json};
 
 /// A [router](competition::Router) on its own: choose, then feedback.
 #[derive(Debug)]
-pub struct Router {
-    router: Guard<competition::Router>,
-    instance: u64,
-}
+pub struct Router(Guard<competition::Router>);
 
 /// What is seldom said of a task when its arm is chosen.
 #[derive(Debug, Default, Deserialize)]
@@ -83,21 +80,21 @@ impl Router {
     /// A router that knows nothing yet. `arms` is a JSON list of names or `Arm`s, and `routing` is a
     /// `Routing` as JSON. Give each a random `instance`.
     pub fn new(arms: &str, routing: Option<&str>, seed: u64, instance: u64) -> Result<Self> {
-        let router = Guard::new(|| {
+        Guard::new(|| {
             let arms = from_json(arms, Code::InvalidConfig).map_err(|error| error.at("`arms`"))?;
             competition::Router::new(plain(arms), or_default(routing, Code::InvalidConfig)?, seed, instance)
-        })?;
-        Ok(Self { router, instance })
+        })
+        .map(Self)
     }
 
     /// The router that [`save`](Self::save) gave these bytes, with its arms and settings.
     pub fn load(instance: u64, bytes: &[u8]) -> Result<Self> {
-        Ok(Self { router: Guard::new(|| competition::Router::load(bytes, instance))?, instance })
+        Guard::new(|| competition::Router::load(bytes, instance)).map(Self)
     }
 
     /// Chooses an arm. The type and the text may be empty. `options` are [`ChoiceOptions`] as JSON.
     pub fn choose(&mut self, task_type: &str, text: &str, options: Option<&str>) -> Result<Choice> {
-        self.router.with(|router| {
+        self.0.with(|router| {
             let options: ChoiceOptions = or_default(options, Code::InvalidTask)?;
             let eligible = options.allow.map(|allowed| eligible(router.arms(), &allowed)).transpose()?;
             router.choose(&Query {
@@ -120,19 +117,19 @@ impl Router {
         cost: Option<f64>,
         latency_ms: Option<f64>,
     ) -> Result<bool> {
-        self.router.with(|router| router.feedback(id.parse()?, quality, cost, latency_ms))
+        self.0.with(|router| router.feedback(id.parse()?, quality, cost, latency_ms))
     }
 
     /// Runs a [`RouterCommand`], given as JSON, and returns its result as JSON.
     pub fn command(&mut self, command: &str) -> Result<String> {
-        self.router.with(|router| {
+        self.0.with(|router| {
             Ok(match from_json(command, Code::InvalidValue)? {
                 RouterCommand::Arms => to_json(&router.arms()),
                 RouterCommand::Routing => to_json(router.routing()),
                 RouterCommand::Report => to_json(&router.report()),
                 RouterCommand::ReportText => to_json(&router.report().to_string()),
                 RouterCommand::Trails => to_json(&router.trails()),
-                RouterCommand::SetRouting(routing) => to_json(&reconfigure(router, *routing, self.instance)?),
+                RouterCommand::SetRouting(routing) => to_json(&router.set_routing(*routing)?),
                 RouterCommand::SetArms(arms) => to_json(&router.set_arms(plain(arms))?),
                 RouterCommand::AddArm(arm) => to_json(&router.add_arm(arm.0)?),
                 RouterCommand::RemoveArm(name) => to_json(&router.remove_arm(&name)?),
@@ -150,26 +147,16 @@ impl Router {
 
     /// All of its state, the ids that wait for feedback included.
     pub fn save(&mut self) -> Result<Vec<u8>> {
-        self.router.with(|router| Ok(router.save()))
+        self.0.with(|router| Ok(router.save()))
     }
 
     /// Makes a forked child's copy its own: new ids and a new random stream.
     pub fn fork(&mut self, instance: u64) -> Result<()> {
-        self.instance = instance;
-        self.router.with(|router| {
+        self.0.with(|router| {
             router.reseed(instance);
             router.reopen(router.routing().clone(), instance)
         })
     }
-}
-
-/// Changes nothing if the settings are refused, as for a baseline that is none of the arms.
-fn reconfigure(router: &mut competition::Router, routing: Routing, instance: u64) -> Result<()> {
-    let mut changed = router.clone();
-    changed.reopen(routing, instance)?;
-    changed.set_arms(router.arms().to_vec())?;
-    *router = changed;
-    Ok(())
 }
 
 fn eligible(arms: &[Arm], allowed: &[String]) -> Result<Vec<bool>> {

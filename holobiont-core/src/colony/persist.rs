@@ -1,6 +1,5 @@
 //! Snapshots and the journal.
 
-use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
@@ -12,9 +11,10 @@ use crate::queen::Queen;
 use crate::state::frame::{self, Content};
 use crate::{Config, Id, Result, Rng, Task};
 
+/// It is written from a borrowed `Shared`. With a `Cow`, reading would link the code that clones one.
 #[derive(Serialize, Deserialize)]
-struct Snapshot<'a> {
-    shared: Cow<'a, Shared>,
+struct Snapshot<S = Shared> {
+    shared: S,
     /// Those in force for the process that saved it.
     budgets: Budgets,
     queen: Queen,
@@ -29,7 +29,7 @@ impl Colony {
     pub fn save(&self) -> Vec<u8> {
         let Self { shared, config, queen, rng, last_task, last_hold, .. } = self;
         let snapshot = Snapshot {
-            shared: Cow::Borrowed(shared),
+            shared,
             budgets: Budgets::of(config),
             queen: queen.clone(),
             rng: rng.clone(),
@@ -45,7 +45,7 @@ impl Colony {
     /// Forgetting to repeat a setting must not lift a cap or drop a baseline. So where `config` states no
     /// `budget`, `accounts`, `task_budget` or `routing`, the saved one holds.
     pub fn load(mut config: Config, instance: u64, bytes: &[u8]) -> Result<Self> {
-        let snapshot: Snapshot<'_> = frame::open(Content::Colony, bytes)?;
+        let snapshot: Snapshot = frame::open(Content::Colony, bytes)?;
         Budgets::of(&config).or(&snapshot.budgets).put_in(&mut config);
         keep_unless_stated(&mut config.routing, snapshot.shared.router.routing());
         let mut colony = Self::new(config, instance)?;
@@ -67,8 +67,8 @@ impl Colony {
         Ok(())
     }
 
-    fn adopt(&mut self, snapshot: Snapshot<'_>) -> Result<()> {
-        let mut shared = snapshot.shared.into_owned();
+    fn adopt(&mut self, snapshot: Snapshot) -> Result<()> {
+        let mut shared = snapshot.shared;
         shared.router.reopen(self.config.routing.clone(), self.last_task.instance)?;
         shared.router.set_arms(self.roster.arms.clone())?;
         shared.typist.configure(&self.config)?;

@@ -121,6 +121,15 @@ impl Router {
         Ok(())
     }
 
+    /// Replaces the settings, and keeps what was learned. If they are refused, nothing changes.
+    pub fn set_routing(&mut self, routing: Routing) -> Result<()> {
+        routing.validate()?;
+        roster::find_baseline(&self.arms, &routing)?;
+        self.routing = routing;
+        self.configure();
+        self.set_arms(self.arms.clone())
+    }
+
     fn configure(&mut self) {
         self.adaptive.set_goal(&self.routing.goal());
         self.adaptive.set_mechanisms(self.routing.mechanisms);
