@@ -15,3 +15,10 @@ pub fn to_json(value: &impl Serialize) -> String {
 pub(crate) fn or_default<T: DeserializeOwned + Default>(json: Option<&str>, code: Code) -> Result<T> {
     json.filter(|json| !json.is_empty()).map_or_else(|| Ok(T::default()), |json| from_json(json, code))
 }
+
+/// [`or_default`] for a task or a reply, of which there are many: it tracks the path only once it has failed.
+/// Saved state links this second reader already. For any other type it would add to the WebAssembly module.
+pub(crate) fn quickly<T: DeserializeOwned + Default>(json: Option<&str>, code: Code) -> Result<T> {
+    let read = json.filter(|json| !json.is_empty()).and_then(|json| serde_json::from_str(json).ok());
+    read.map_or_else(|| or_default(json, code), Ok)
+}

@@ -1,13 +1,12 @@
 //! Decisions that wait for feedback, in bounded space.
 
-use alloc::collections::VecDeque;
+use alloc::collections::{BTreeMap, VecDeque};
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::Id;
 use crate::error::{Result, error};
-use crate::order::Map;
 
 /// How many instances are remembered once their ids have expired, to tell expired from unknown.
 const EXPIRED_INSTANCES: usize = 1024;
@@ -18,7 +17,7 @@ const EXPIRED_INSTANCES: usize = 1024;
 pub(crate) struct Pending<T> {
     oldest_first: VecDeque<(Id, Option<T>)>,
     /// How many came before each, of which `dropped` have expired.
-    numbers: Map<Id, u64>,
+    numbers: BTreeMap<Id, u64>,
     dropped: u64,
     /// The highest expired id of each instance, the most recently expired last.
     expired: VecDeque<Id>,
@@ -26,7 +25,7 @@ pub(crate) struct Pending<T> {
 
 impl<T> Default for Pending<T> {
     fn default() -> Self {
-        Self { oldest_first: VecDeque::new(), numbers: Map::new(), dropped: 0, expired: VecDeque::new() }
+        Self { oldest_first: VecDeque::new(), numbers: BTreeMap::new(), dropped: 0, expired: VecDeque::new() }
     }
 }
 

@@ -16,7 +16,7 @@ use self::engine::Engine;
 pub use self::joined::Until;
 pub use self::turns::Turns;
 use crate::guard::Guard;
-use crate::json::{from_json, or_default};
+use crate::json::{from_json, quickly};
 use crate::{Code, FailureReport, Id, Input, Output, Result, WorkId};
 
 /// A [colony](holobiont_core::Colony), with or without a store.
@@ -78,7 +78,7 @@ impl Colony {
     /// [`submit`](Self::submit), with the task's `messages` given apart.
     pub fn converse(&mut self, now: u64, turns: Turns, text: &str, options: Option<&str>) -> Result<Id> {
         self.0.with(|engine| {
-            let mut task: Task = or_default(options, Code::InvalidTask)?;
+            let mut task: Task = quickly(options, Code::InvalidTask)?;
             if !text.is_empty() {
                 task.text = text.into();
             }
@@ -93,7 +93,7 @@ impl Colony {
     /// call is still open: [`fail`](Self::fail) it.
     pub fn reply(&mut self, now: u64, work: WorkId, text: &str, details: Option<&str>) -> Result<()> {
         self.0.with(|engine| {
-            let mut reply: Reply = or_default(details, Code::InvalidValue)?;
+            let mut reply: Reply = quickly(details, Code::InvalidValue)?;
             if !text.is_empty() {
                 reply.text = text.into();
             }

@@ -8,7 +8,7 @@ use core::fmt::Write;
 pub(crate) fn quote(out: &mut String, tag: &str, attributes: &[(&str, &str)], body: &str) {
     let mut suffix = String::new();
     if might_close(body, tag) {
-        let mut hasher = crate::crc::Hasher::new();
+        let mut hasher = crate::crc::hasher();
         while suffix.is_empty() || body.contains(&suffix) {
             hasher.update(body.as_bytes());
             hasher.update(suffix.as_bytes());

@@ -3,13 +3,13 @@
 //! What is left of a cap is the cap, less what is spent, less what is lent and not yet accounted for. A slice
 //! is never taken back from a replica that has gone silent, since nobody knows how much of it was spent.
 
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
 use super::ledger::{DAY_MS, days_of};
 use super::{Amount, Caps, Ledger};
-use crate::order::Map;
 use crate::{Period, Text};
 
 /// The replicas together hold at most one part in this many of what is left, beyond their calls in flight.
@@ -50,7 +50,7 @@ pub(crate) enum Entry {
 
 /// One entry for each account, day and purse.
 pub(crate) fn coalesce(entries: impl Iterator<Item = Entry>) -> impl Iterator<Item = Entry> {
-    let (mut spent, mut books) = (Map::<_, Amount>::new(), Books::default());
+    let (mut spent, mut books) = (BTreeMap::<_, Amount>::new(), Books::default());
     for entry in entries {
         match entry {
             Entry::Spent(account, day, amount) => *spent.entry((account, day)).or_default() += amount,
@@ -92,7 +92,7 @@ struct Loans {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(from = "Vec<(Purse, Loans)>", into = "Vec<(Purse, Loans)>")]
-pub(crate) struct Books(Map<Purse, Loans>);
+pub(crate) struct Books(BTreeMap<Purse, Loans>);
 
 impl From<Vec<(Purse, Loans)>> for Books {
     fn from(rows: Vec<(Purse, Loans)>) -> Self {

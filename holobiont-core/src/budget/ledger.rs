@@ -1,12 +1,12 @@
 //! What the colony and each of its accounts have spent, in all processes.
 
+use alloc::collections::BTreeMap;
 use core::ops::RangeInclusive;
 
 use chrono::{Datelike, NaiveDate};
 use serde::{Deserialize, Serialize};
 
 use super::Amount;
-use crate::order::Map;
 use crate::{Id, Period, Text};
 
 pub(crate) const DAY_MS: u64 = 86_400_000;
@@ -31,7 +31,7 @@ pub(crate) struct Hold {
 #[serde(default)]
 struct Page {
     total: Amount,
-    by_day: Map<u64, Amount>,
+    by_day: BTreeMap<u64, Amount>,
     held: Amount,
 }
 
@@ -40,8 +40,8 @@ struct Page {
 #[serde(default)]
 pub(crate) struct Ledger {
     colony: Page,
-    accounts: Map<Text, Page>,
-    holds: Map<Id, Hold>,
+    accounts: BTreeMap<Text, Page>,
+    holds: BTreeMap<Id, Hold>,
 }
 
 impl Ledger {
@@ -113,11 +113,7 @@ impl Ledger {
         if per == Period::Total {
             return page.total;
         }
-        let days = days_of(per, now);
-        page.by_day
-            .iter_from(days.start())
-            .take_while(|(day, _)| days.contains(day))
-            .fold(Amount::default(), |sum, (_, amount)| sum + *amount)
+        page.by_day.range(days_of(per, now)).fold(Amount::default(), |sum, (_, amount)| sum + *amount)
     }
 }
 

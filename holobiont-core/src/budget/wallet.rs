@@ -1,12 +1,12 @@
 //! The slices of budget that one replica of a fleet holds. A call is reserved from them without asking anyone.
 
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use super::books::{Books, Entry, Grant, Purse, Wish};
 use super::ledger::DAY_MS;
 use super::{Amount, Caps, Hold, Ledger};
 use crate::Id;
-use crate::order::Map;
 
 /// A replica keeps what it spent in this span and the one before, to last through an outage.
 const SPAN_MS: u64 = 30_000;
@@ -49,8 +49,8 @@ pub(crate) struct Shortage {
 
 #[derive(Debug, Default)]
 pub(crate) struct Wallet {
-    slices: Map<Purse, Slice>,
-    holds: Map<Id, (Hold, Vec<(Purse, Amount)>)>,
+    slices: BTreeMap<Purse, Slice>,
+    holds: BTreeMap<Id, (Hold, Vec<(Purse, Amount)>)>,
 }
 
 impl Wallet {

@@ -2,9 +2,7 @@
 
 use alloc::format;
 use alloc::string::{String, ToString};
-use alloc::vec::Vec;
 
-use chrono::{Month, NaiveDate};
 use serde_json::Value;
 
 use super::Failure;
@@ -102,17 +100,13 @@ impl Advice {
 }
 
 fn span(number: &str, unit_ms: f64) -> Option<u64> {
-    Some(libm::ceil(crate::json::decimal(number)? * unit_ms) as u64)
+    let number = number.parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0)?;
+    Some(libm::ceil(number * unit_ms) as u64)
 }
 
-/// HTTP has one form for a date: `Sun, 06 Nov 1994 08:49:37 GMT`.
 fn until(date: &str, now: u64) -> Option<u64> {
-    let parts: Vec<_> = date.split([' ', ':']).collect();
-    let [_, day, month, year, hour, minute, second, "GMT" | "UTC" | "+0000"] = parts[..] else { return None };
-    let month = month.parse::<Month>().ok()?.number_from_month();
-    let day = NaiveDate::from_ymd_opt(year.parse::<u16>().ok()?.into(), month, day.parse().ok()?)?;
-    let then = day.and_hms_opt(hour.parse().ok()?, minute.parse().ok()?, second.parse().ok()?)?;
-    u64::try_from(then.and_utc().timestamp_millis()).ok()?.checked_sub(now)
+    let then = chrono::DateTime::parse_from_rfc2822(date).ok()?.timestamp_millis();
+    u64::try_from(then).ok()?.checked_sub(now)
 }
 
 /// What an error body says, in any of the shapes in use.

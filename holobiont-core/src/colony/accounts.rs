@@ -1,5 +1,6 @@
 //! Whose budget a call is held against, and the calls that wait for room in an account's.
 
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -10,7 +11,6 @@ use super::work::CallState;
 use crate::budget::{Amount, Caps};
 use crate::error::{Result, ensure, error};
 use crate::firewall::Key;
-use crate::order::{Map, Set};
 use crate::{Error, Text, limits};
 
 /// How long calls wait for other processes' holds while the journal shows no sign of life: three heartbeats.
@@ -38,14 +38,14 @@ pub(super) fn fit(caps: Caps, spent: Amount, held: Amount, next: Amount) -> Fit 
 struct Desk {
     in_flight: u32,
     /// By their tasks' serial numbers.
-    parked: Set<(u64, Key)>,
+    parked: BTreeSet<(u64, Key)>,
     /// Since when they have waited for other processes.
     outbid_since: Option<u64>,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Desks {
-    by_account: Map<Text, Desk>,
+    by_account: BTreeMap<Text, Desk>,
     /// When parked calls next try again, in case another process has made room.
     pub retry_at: Option<u64>,
 }

@@ -1,12 +1,12 @@
 //! Which process is running the task of each key, so that no two do.
 
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
 use super::Colony;
 use super::shared::Record;
-use crate::order::Map;
 use crate::{Id, Text};
 
 /// A process that has shown no sign of life for four heartbeats has lost its keys.
@@ -28,9 +28,9 @@ pub(super) enum Claim {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Claims {
-    tasks: Map<Text, Id>,
+    tasks: BTreeMap<Text, Id>,
     /// When each instance's claims lapse.
-    until: Map<u64, u64>,
+    until: BTreeMap<u64, u64>,
 }
 
 impl Claims {

@@ -121,7 +121,7 @@ impl Colony {
         if !may_share || self.work[key].call.as_ref().is_some_and(|call| call.leads.is_some()) {
             return false;
         }
-        let mut hasher = crate::crc::Hasher::new();
+        let mut hasher = crate::crc::hasher();
         let turns = request.messages.iter().map(|message| &message.content);
         [&request.model, &request.system]
             .into_iter()

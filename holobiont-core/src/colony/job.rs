@@ -1,6 +1,7 @@
 //! A task on its way through the colony.
 
 use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
@@ -13,7 +14,6 @@ use crate::budget::{Amount, Caps};
 use crate::competition::{Ticket, Why};
 use crate::experience::{Entrant, TraitSet};
 use crate::firewall::Key;
-use crate::order::Map;
 use crate::species::{Answer, Blueprint, Genome, Protein, Setting};
 use crate::step::{Fact, Purpose, Step};
 use crate::verdict::{Scoring, Seat, Verdict};
@@ -128,7 +128,7 @@ pub(super) struct Job {
     /// One for each of the spawned swarms that has begun. The last is the one at work.
     pub attempts: Vec<Attempt>,
     /// What an earlier life of this task found out.
-    pub notes: Map<Step, Note>,
+    pub notes: BTreeMap<Step, Note>,
     /// The calls, checks and tools that it waits for.
     pub open: Vec<Key>,
     pub spent: Amount,
@@ -164,7 +164,7 @@ impl Job {
             pondering: None,
             named: None,
             attempts: Vec::new(),
-            notes: Map::new(),
+            notes: BTreeMap::new(),
             open: Vec::new(),
             spent: Amount::default(),
             held: Amount::default(),

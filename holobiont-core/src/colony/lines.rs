@@ -1,8 +1,9 @@
 //! The tasks that have yet to start.
 
+use alloc::collections::BTreeMap;
+
 use super::roster::ModelSet;
 use crate::firewall::Key;
-use crate::order::Map;
 
 /// Tasks that need the same room wait in the same line, and hold up no other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,7 +16,7 @@ pub(super) struct Line {
 
 /// By line, and within it by serial number.
 #[derive(Debug, Default)]
-pub(super) struct Lines(Map<(Line, u64), Key>);
+pub(super) struct Lines(BTreeMap<(Line, u64), Key>);
 
 impl Lines {
     pub fn push(&mut self, line: Line, serial: u64, job: Key) {
@@ -29,7 +30,7 @@ impl Lines {
     /// Takes the oldest task whose line has room.
     pub fn pop(&mut self, has_room: impl Fn(Line) -> bool) -> Option<Key> {
         let next_line =
-            |&(line, _): &(Line, u64)| self.0.iter_from(&(line, u64::MAX)).next().map(|(place, _)| *place);
+            |&(line, _): &(Line, u64)| self.0.range((line, u64::MAX)..).next().map(|(place, _)| *place);
         let heads = core::iter::successors(self.0.keys().next().copied(), next_line);
         let oldest = heads.filter(|(line, _)| has_room(*line)).min_by_key(|(_, serial)| *serial)?;
         self.0.remove(&oldest)

@@ -40,7 +40,7 @@ mod typing;
 mod work;
 
 use alloc::boxed::Box;
-use alloc::collections::{BTreeSet, VecDeque};
+use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
 use alloc::vec::Vec;
 
 use self::accounts::Desks;
@@ -60,7 +60,6 @@ use self::work::{Lane, Work};
 use crate::competition::{Recorded, Router};
 use crate::error::{Result, ensure, error};
 use crate::firewall::{Key, Lateness, Pool};
-use crate::order::{Map, Set};
 use crate::queen::Queen;
 use crate::species::Protein;
 use crate::step::{Need, Step};
@@ -100,9 +99,9 @@ pub struct Colony {
 
     last_task: Id,
     jobs: Pool<Box<Job>>,
-    by_serial: Map<u64, Key>,
+    by_serial: BTreeMap<u64, Key>,
     /// The keys of resumable tasks that this process is working on.
-    claimed: Set<Text>,
+    claimed: BTreeSet<Text>,
     lines: Lines,
     lateness: Lateness,
     /// Tasks that have news to act on.
@@ -115,7 +114,7 @@ pub struct Colony {
     /// Each of the config's models' position in `lanes`.
     lane_of: Vec<usize>,
     /// Deterministic calls that identical ones may join, by account and a hash of the request.
-    leaders: Map<(Option<Text>, u32), Key>,
+    leaders: BTreeMap<(Option<Text>, u32), Key>,
     last_hold: Id,
     /// Since when calls have waited for other processes to settle theirs.
     outbid_since: Option<u64>,
@@ -146,8 +145,8 @@ impl Colony {
             outputs: VecDeque::new(),
             last_task: Id { instance, serial: 0 },
             jobs: Pool::default(),
-            by_serial: Map::new(),
-            claimed: Set::default(),
+            by_serial: BTreeMap::new(),
+            claimed: BTreeSet::new(),
             lines: Lines::default(),
             lateness: Lateness::default(),
             ready: VecDeque::new(),
@@ -155,7 +154,7 @@ impl Colony {
             loose: VecDeque::new(),
             lanes: Vec::new(),
             lane_of: Vec::new(),
-            leaders: Map::new(),
+            leaders: BTreeMap::new(),
             last_hold: Id { instance, serial: 0 },
             outbid_since: None,
             desks: Desks::default(),

@@ -2,6 +2,7 @@
 //! records in the same order leave every process knowing the same.
 
 use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
@@ -15,7 +16,6 @@ use super::typing::{self, Insight, Typist};
 use crate::budget::{self, Amount, Books, Hold, Ledger};
 use crate::competition::{Arm, Lesson, Router};
 use crate::experience::{Engrams, Episode, Fossils, Lineages, Monitor, Phase, Traits, Troubles};
-use crate::order::Map;
 use crate::pending::{Pending, unknown_id};
 use crate::step::Step;
 use crate::trace::{Kind, Trace, json};
@@ -107,7 +107,7 @@ pub(super) struct Shared {
     pub typist: Typist,
     #[serde(default)]
     pub library: Library,
-    pub resumable: Map<Text, Resumable>,
+    pub resumable: BTreeMap<Text, Resumable>,
     #[serde(default)]
     pub claims: Claims,
     /// The last that any process stated.
@@ -118,7 +118,7 @@ pub(super) struct Shared {
     pub books: Books,
     /// The ΣQ of each live replica.
     #[serde(skip)]
-    pub merits: Map<u64, f64>,
+    pub merits: BTreeMap<u64, f64>,
     #[serde(skip)]
     pub early: Early,
     #[serde(skip)]
@@ -142,11 +142,11 @@ impl Shared {
             trust: Trust::default(),
             typist: Typist::default(),
             library: Library::default(),
-            resumable: Map::new(),
+            resumable: BTreeMap::new(),
             claims: Claims::default(),
             budgets: Budgets::default(),
             books: Books::default(),
-            merits: Map::new(),
+            merits: BTreeMap::new(),
             early: Early::default(),
             roll: Roll::new(),
             founders: Vec::new(),

@@ -140,7 +140,7 @@ impl Colony {
         let can_repeat = self.config.models.iter().any(|model| is_deterministic(task, model));
         let is_all_text = task.extras.as_ref().is_none_or(|extras| extras.bytes(&task.messages) == 0);
         (can_repeat && self.config.mechanisms.engrams && task.tools.is_empty() && is_all_text).then(|| {
-            let mut hasher = crate::crc::Hasher::new();
+            let mut hasher = crate::crc::hasher();
             let history = task.messages.iter().map(|message| &message.content);
             task.system
                 .iter()

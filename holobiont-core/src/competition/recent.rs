@@ -1,9 +1,8 @@
+use alloc::collections::BTreeMap;
 use core::borrow::Borrow;
 use core::mem;
 
 use serde::{Deserialize, Serialize};
-
-use crate::order::Map;
 
 /// A map that keeps at least the `N` keys written last, and at most twice as many.
 ///
@@ -11,13 +10,13 @@ use crate::order::Map;
 /// of use to maintain.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Recent<K: Ord, V, const N: usize> {
-    young: Map<K, V>,
-    old: Map<K, V>,
+    young: BTreeMap<K, V>,
+    old: BTreeMap<K, V>,
 }
 
 impl<K: Ord, V, const N: usize> Default for Recent<K, V, N> {
     fn default() -> Self {
-        Self { young: Map::new(), old: Map::new() }
+        Self { young: BTreeMap::new(), old: BTreeMap::new() }
     }
 }
 

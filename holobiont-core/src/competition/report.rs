@@ -12,7 +12,6 @@ use super::baseline::Baseline;
 use super::recent::Recent;
 use super::why::Amount;
 use crate::Text;
-use crate::order::Map;
 use crate::tally::Tally;
 
 /// At least this many of the latest types are listed. The totals count them all.
@@ -115,7 +114,7 @@ impl Account {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Ledger {
     all: Account,
-    types: Recent<Text, Map<Text, Account>, TYPES>,
+    types: Recent<Text, BTreeMap<Text, Account>, TYPES>,
 }
 
 impl Ledger {
@@ -130,7 +129,7 @@ impl Ledger {
     }
 
     pub fn report(&self, baseline: Option<&Baseline>) -> Report {
-        let line = |(task_type, arms): (&Text, &Map<Text, Account>)| {
+        let line = |(task_type, arms): (&Text, &BTreeMap<Text, Account>)| {
             let total = |part: fn(&Account) -> f64| arms.values().map(part).sum::<f64>();
             let scored = total(|account| account.quality.count);
             TypeReport {

@@ -1,11 +1,10 @@
-use alloc::collections::VecDeque;
+use alloc::collections::{BTreeMap, VecDeque};
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
 use super::Episode;
 use crate::Text;
-use crate::order::Map;
 
 const KEPT_FOSSILS: usize = 256;
 
@@ -34,7 +33,7 @@ pub(crate) struct Fossils {
     pub recent: VecDeque<Fossil>,
     pub count: u64,
     /// Each agent's ΣQ, by which a queen is elected.
-    pub merit: Map<Text, f64>,
+    pub merit: BTreeMap<Text, f64>,
 }
 
 impl Fossils {

@@ -1,10 +1,10 @@
 //! Epigenetic traits: habits that a type's swarms take on while they meet the trouble that the habit answers.
 
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
-use crate::order::Map;
 use crate::pheromone::{activation, update};
 use crate::{Rng, Text};
 
@@ -74,7 +74,7 @@ impl TraitSet {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct Traits(Map<Text, [f64; 5]>);
+pub(crate) struct Traits(BTreeMap<Text, [f64; 5]>);
 
 impl Traits {
     /// Each trait is expressed with its activation as the probability.
@@ -114,7 +114,7 @@ impl Traits {
     fn forget_the_calmer_half(&mut self) {
         let mut types: Vec<_> = core::mem::take(&mut self.0).into_iter().collect();
         crate::order::sort_by(&mut types, |a, b| peak(&b.1).total_cmp(&peak(&a.1)));
-        self.0 = types.into_iter().take(MOST_TYPES / 2).collect();
+        self.0 = crate::order::map(types.into_iter().take(MOST_TYPES / 2));
     }
 }
 

@@ -1,7 +1,8 @@
 //! Swarms that miss deadlines. Slowness may be a provider's passing trouble, so it is kept apart from quality.
 
+use alloc::collections::BTreeMap;
+
 use crate::Text;
-use crate::order::Map;
 
 /// A swarm is avoided this long after one miss, and four times as long after each further one.
 const FIRST_REST_MS: u64 = 10_000;
@@ -16,7 +17,7 @@ struct Miss {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Lateness(Map<Text, Miss>);
+pub(crate) struct Lateness(BTreeMap<Text, Miss>);
 
 impl Lateness {
     pub fn missed(&mut self, swarm: &Text, span: u64, now: u64) {

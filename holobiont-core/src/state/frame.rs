@@ -100,6 +100,7 @@ pub(crate) fn open<T: DeserializeOwned>(content: Content, frame: &[u8]) -> Resul
     );
     let damaged =
         |cause: &dyn core::fmt::Display| error!(DamagedState, "the saved state is damaged: {cause}");
+    // All other JSON is read from text, so this way there is one reader's code.
     let body = str::from_utf8(body).map_err(|cause| damaged(&cause))?;
-    crate::from_json(body, crate::Code::DamagedState).map_err(|cause| damaged(&cause))
+    serde_json::from_str(body).map_err(|cause| damaged(&cause))
 }

@@ -119,7 +119,7 @@ fn score(text: &str) -> Option<(f64, &str)> {
 fn number(text: &str) -> Option<(f64, &str)> {
     let length = text.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b'.').count();
     let digits = text[..length].trim_end_matches('.');
-    Some((crate::json::decimal(digits)?, &text[digits.len()..]))
+    Some((digits.parse().ok()?, &text[digits.len()..]))
 }
 
 #[cfg(test)]

@@ -1,10 +1,10 @@
 //! Which judges can tell a planted wrong answer from a real one.
 
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
-use crate::order::Map;
 use crate::{Rng, Text};
 
 /// Two passes earn trust and two failures lose the seat; a long record does not outlast a few failures.
@@ -56,7 +56,7 @@ struct Record {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct Trust(Map<Text, Record>);
+pub(crate) struct Trust(BTreeMap<Text, Record>);
 
 impl Trust {
     /// Fills up to `size` seats from `models`, in turn.

@@ -1,6 +1,6 @@
 //! What a colony does as a replica: it hands its records to its envoy, and takes in what the queen has made of all.
 
-use alloc::collections::VecDeque;
+use alloc::collections::{BTreeMap, VecDeque};
 use alloc::vec::Vec;
 
 use super::parts::{Batch, Part, Volume};
@@ -12,7 +12,6 @@ use crate::colony::shared::{Account, Record};
 use crate::error::{Result, ensure, error};
 use crate::experience::Episode;
 use crate::firewall::Key;
-use crate::order::Map;
 use crate::pending::{Pending, unknown_id};
 use crate::trace::Trace;
 use crate::{Id, Text};
@@ -40,7 +39,7 @@ pub(in crate::colony) struct Member {
     /// Other replicas' tasks that it has passed on feedback for.
     rated: Pending<Account>,
     /// Tasks that wait to hear that their keys are theirs, and when they asked.
-    claiming: Map<Key, u64>,
+    claiming: BTreeMap<Key, u64>,
     has_news: bool,
 }
 

@@ -3,6 +3,7 @@
 
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
@@ -17,14 +18,13 @@ use crate::colony::typing::{self, Typist};
 use crate::competition::{Arm, Router};
 use crate::error::ensure;
 use crate::experience::{Engrams, Fossils, Lineages, Monitor, Traits};
-use crate::order::Map;
 use crate::pending::Pending;
 use crate::state::frame::{self, Content};
 use crate::verdict::Trust;
 use crate::{Config, Result, Text};
 
 /// The last batch of each replica that a part holds.
-pub(super) type Cursors = Map<u64, u64>;
+pub(super) type Cursors = BTreeMap<u64, u64>;
 
 macro_rules! parts {
     ($($(#[$doc:meta])* $part:ident { $($(#[$with:meta])* $field:ident: $type:ty,)* })*) => {
@@ -76,7 +76,7 @@ parts! {
         traits: Traits,
         monitor: Monitor,
         trust: Trust,
-        merits: Map<u64, f64>,
+        merits: BTreeMap<u64, f64>,
     }
     /// What may be spent, and what has been.
     Books {
@@ -91,7 +91,7 @@ parts! {
     /// What users have written. Between its editions, its edits reach every replica one by one.
     Library {
         library: Library,
-        resumable: Map<Text, Resumable>,
+        resumable: BTreeMap<Text, Resumable>,
         claims: Claims,
         #[serde(default)]
         founders: Vec<u64>,

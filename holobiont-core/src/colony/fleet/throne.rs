@@ -4,6 +4,7 @@
 //! for her, and losing the crown undoes nothing.
 
 use alloc::borrow::Cow;
+use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
@@ -15,7 +16,6 @@ use super::{Crown, Decree, Docket, Edition, PARTS, Store, Succession};
 use crate::budget::Entry;
 use crate::colony::shared::{Account, Record, Shared};
 use crate::competition::{Arm, Router};
-use crate::order::Map;
 use crate::pending::Pending;
 use crate::trace::Trace;
 use crate::{Config, Id, Result};
@@ -35,7 +35,7 @@ const EARLY_RATINGS: usize = 8;
 /// Feedback that came before its task.
 pub(in crate::colony) type Early = Pending<Vec<(Account, f64)>>;
 /// By replica.
-pub(in crate::colony) type Roll = Map<u64, Standing>;
+pub(in crate::colony) type Roll = BTreeMap<u64, Standing>;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(in crate::colony) struct Standing {
@@ -71,7 +71,7 @@ pub(super) struct Throne {
     loans: Vec<Record>,
     answers: Vec<(u64, Arc<[u8]>)>,
     /// The last answer to each replica and its serial, to give again should it be lost.
-    given: Map<u64, (u64, Arc<[u8]>)>,
+    given: BTreeMap<u64, (u64, Arc<[u8]>)>,
 }
 
 impl Throne {
@@ -111,7 +111,7 @@ impl Throne {
             edits: Vec::new(),
             loans: Vec::new(),
             answers: Vec::new(),
-            given: Map::new(),
+            given: BTreeMap::new(),
         })
     }
 
@@ -327,7 +327,7 @@ impl Throne {
     fn count_replicas(&mut self, now: u64) {
         let is_live = |standing: &Standing| !standing.has_left && now.abs_diff(standing.heard_at) < SILENT_MS;
         let live = self.shared.roll.iter().filter(|(_, standing)| is_live(standing));
-        let merits: Map<_, _> = live.map(|(replica, standing)| (*replica, standing.merit)).collect();
+        let merits: BTreeMap<_, _> = live.map(|(replica, standing)| (*replica, standing.merit)).collect();
         if merits != self.shared.merits {
             self.shared.merits = merits;
             self.press.touch(Part::Trails);

@@ -1,11 +1,11 @@
 //! Which arms are expected to be alike, before any outcome.
 
+use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::evidence::{Belief, Kin};
 use crate::competition::{Arm, Shape};
-use crate::order::Map;
 
 /// The parts of the variance between arms that are down to the model, the species and the family.
 const MODEL_SHARE: f32 = 0.7;
@@ -20,7 +20,7 @@ fn family(name: &str) -> Option<String> {
 
 /// Groups the arms that have the same key. A key that all have tells none apart, unless it is `declared`.
 fn groups<K: Ord>(keys: &[Option<K>], share: f32, declared: bool) -> Vec<Kin> {
-    let mut members = Map::new();
+    let mut members = BTreeMap::new();
     for (at, key) in keys.iter().enumerate() {
         members.entry(key).or_insert((at, 0)).1 += 1;
     }

@@ -1,5 +1,6 @@
 //! The rows of the task types, in bounded space, and the seeding of a new one.
 
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,6 @@ use super::neighbourhoods::{Point, Vector, cosine};
 use super::priors::Priors;
 use crate::Text;
 use crate::competition::sketch::words;
-use crate::order::Map;
 
 const MOST_TYPES: usize = 512;
 /// With many arms fewer types are kept, down to `FEWEST_TYPES`.
@@ -43,7 +43,7 @@ pub(super) struct Types {
     pub list: Vec<TaskType>,
     /// Row by row, with a cell for each arm.
     pub cells: Vec<Cell>,
-    positions: Map<Text, usize>,
+    positions: BTreeMap<Text, usize>,
     hand: usize,
 }
 

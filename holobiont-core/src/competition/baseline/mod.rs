@@ -3,6 +3,8 @@
 mod savings;
 mod trial;
 
+use alloc::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use self::savings::Savings;
@@ -10,7 +12,6 @@ use self::trial::{Alarm, Trial};
 use super::recent::Recent;
 use super::report::Comparison;
 use super::{Lesson, Part, Routing, Ticket, Versus};
-use crate::order::Map;
 use crate::tally::Tally;
 use crate::trace::{Kind, Trace, json};
 use crate::{Rng, Text};
@@ -43,7 +44,7 @@ struct Field {
     baseline_cost: Tally,
     baseline_quality: Tally,
     champion: Option<Champion>,
-    trials: Map<Text, Trial>,
+    trials: BTreeMap<Text, Trial>,
 }
 
 /// All that is known of the other arms in comparison with one baseline.

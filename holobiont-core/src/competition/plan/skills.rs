@@ -5,13 +5,13 @@
 //! σ(skill + the type's ease + affinity + spread·z). Fitting that to whole cascades undoes the
 //! selection, and predicts orders that were never tried.
 
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
 use crate::Text;
 use crate::competition::recent::Recent;
-use crate::order::Map;
 use crate::tally::Tally;
 
 /// Five-point Gauss–Hermite quadrature for a standard normal `z`: its nodes, and their weights.
@@ -68,12 +68,12 @@ impl Record {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Kind {
     ease: Belief,
-    affinities: Map<Text, Record>,
+    affinities: BTreeMap<Text, Record>,
 }
 
 impl Default for Kind {
     fn default() -> Self {
-        Self { ease: Belief::vague(TYPE_EASE), affinities: Map::new() }
+        Self { ease: Belief::vague(TYPE_EASE), affinities: BTreeMap::new() }
     }
 }
 
@@ -121,7 +121,7 @@ struct Inference {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Skills {
-    models: Map<Text, Record>,
+    models: BTreeMap<Text, Record>,
     types: Recent<Text, Kind, TYPES>,
     /// How much tasks of one type differ in ease, which is how much models fail together.
     spread: Belief,
@@ -132,7 +132,7 @@ pub(super) struct Skills {
 impl Default for Skills {
     fn default() -> Self {
         Self {
-            models: Map::new(),
+            models: BTreeMap::new(),
             types: Recent::default(),
             spread: Belief { mean: 1.5, variance: 0.25 },
             false_passes: Tally::default(),

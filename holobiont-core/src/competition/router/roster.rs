@@ -1,5 +1,6 @@
 //! The router's arms, as they come and go.
 
+use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
 use super::{MAX_COST, Router};
@@ -7,7 +8,6 @@ use crate::competition::baseline::Baseline;
 use crate::competition::policy::Policy;
 use crate::competition::{Arm, Routing};
 use crate::error::{Result, ensure, unknown};
-use crate::order::Set;
 use crate::{Text, limits};
 
 /// Room for every species on every model of the largest colony.
@@ -27,7 +27,7 @@ pub(super) fn validate(arms: &[Arm]) -> Result<()> {
 }
 
 pub(super) fn validate_each(arms: &[Arm]) -> Result<()> {
-    let mut names = Set::default();
+    let mut names = BTreeSet::new();
     for Arm { name, cost_hint, roles, models, .. } in arms {
         ensure!(!name.is_empty(), InvalidConfig, "an arm's name cannot be empty");
         // A colony joins a species and two models into one name.

@@ -1,15 +1,9 @@
-//! Order in little code. The standard sort is 5 KB for each type and comparison that it is used with, and a
-//! `BTreeMap` up to twice that for each key and value. Every page that loads the colony would download those.
-
-mod map;
-mod set;
+//! Sorting for what is short or rare. The standard sort is 5 KB of code for each type and comparison that
+//! it is used with, and collecting a `BTreeMap` sorts too. Every page that loads the colony would download those.
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::cmp::Ordering;
-
-pub(crate) use self::map::Map;
-pub(crate) use self::set::Set;
 
 /// A stable sort, which all callers share.
 pub(crate) fn sort_by<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) {
@@ -34,7 +28,7 @@ fn positions(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<us
     positions
 }
 
-/// The map that `collect` would give, but with no sort, for a public type.
+/// The map that `collect` would give.
 pub(crate) fn map<K: Ord, V>(entries: impl IntoIterator<Item = (K, V)>) -> BTreeMap<K, V> {
     let mut map = BTreeMap::new();
     map.extend(entries);

@@ -1,18 +1,16 @@
 //! JSON that is kept as written, and the reading of typed values.
 
-mod cursor;
-mod read;
-
 use alloc::boxed::Box;
+use alloc::format;
 use alloc::string::ToString;
 use alloc::sync::Arc;
 use core::str::FromStr;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::{Value, value::RawValue};
 
-pub use self::read::from_json;
-use crate::error::{Error, Result, ensure, error};
+use crate::error::{Code, Error, Result, ensure, error};
 use crate::limits;
 
 /// Valid JSON, kept as it was written: models fill in a schema's fields in the order given.
@@ -43,14 +41,6 @@ impl Json {
         );
         Ok(Self(raw.into()))
     }
-}
-
-/// A number with no sign, such as `7`, `07.5` or `.5`. `str::parse` would link a second parser, with 10 KB of tables.
-pub(crate) fn decimal(text: &str) -> Option<f64> {
-    let digits = text.trim_start_matches('0');
-    let zero =
-        if text.is_empty() || digits.starts_with(|first: char| first.is_ascii_digit()) { "" } else { "0" };
-    from_json(&[zero, digits].concat(), crate::Code::InvalidValue).ok()
 }
 
 fn not_json(cause: serde_json::Error) -> Error {
@@ -96,5 +86,43 @@ impl Serialize for Json {
 impl<'de> Deserialize<'de> for Json {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Self::checked(Box::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
+}
+
+/// Parses `json`. An error has the code `code` and names the path of the field at fault.
+pub fn from_json<T: DeserializeOwned>(json: &str, code: Code) -> Result<T> {
+    let mut reader = serde_json::Deserializer::from_str(json);
+    let value = serde_path_to_error::deserialize(&mut reader)
+        .map_err(|cause| refusal(code, &cause.path().to_string(), cause.inner()))?;
+    reader.end().map_err(|cause| refusal(code, ".", &cause))?;
+    Ok(value)
+}
+
+fn refusal(code: Code, path: &str, cause: &serde_json::Error) -> Error {
+    let mut message = cause.to_string();
+    // A binding wrote the JSON from its user's values, so a position in it would only confuse.
+    if let Some(position) = message.rfind(" at line ").filter(|_| cause.is_data()) {
+        message.truncate(position);
+    }
+    if let Some((found, expected)) = message.rsplit_once(", expected ")
+        && let Some(found) = found.strip_prefix("invalid type: ").or(found.strip_prefix("invalid value: "))
+    {
+        message = format!("expected {}; found {}", in_words(expected), in_words(found));
+    }
+    match path {
+        "." | "?" => Error::new(code, message),
+        path => Error::new(code, message).at(format_args!("`{path}`")),
+    }
+}
+
+/// What those who do not write Rust call a type.
+fn in_words(rust: &str) -> &str {
+    match rust {
+        "f32" | "f64" => "a number",
+        "u8" | "u16" | "u32" | "u64" | "usize" => "a whole number from 0",
+        "sequence" | "a sequence" => "a list",
+        "map" | "a map" => "an object",
+        _ if rust.starts_with("struct ") => "an object",
+        _ => rust,
     }
 }
