@@ -4,6 +4,14 @@ use unicode_normalization::UnicodeNormalization;
 
 /// Whether two names differ only in letter case, spaces and punctuation between words.
 pub(crate) fn same(one: &str, other: &str) -> bool {
+    // Every field that a row lacks is compared with all that it has, and the first letters mostly settle it.
+    if let ([one, ..], [other, ..]) = (one.as_bytes(), other.as_bytes())
+        && one.is_ascii_alphabetic()
+        && other.is_ascii_alphabetic()
+        && !one.eq_ignore_ascii_case(other)
+    {
+        return false;
+    }
     one == other || letters(one).eq(letters(other))
 }
 
