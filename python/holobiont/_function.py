@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from ._failure import describe
 from ._json import encode
 from ._model import is_async
 from .errors import InputError
@@ -54,7 +55,7 @@ def result_of(functions: Mapping[str, Function], call: Mapping[str, Any]) -> dic
         if isinstance(value, Awaitable):
             value = _wait_for(value)
     except Exception as error:
-        return {"call": call, "text": f"{type(error).__name__}: {error}", "failed": True}
+        return {"call": call, "text": describe(error), "failed": True}
     return {"call": call, "text": "" if value is None else as_text(value)}
 
 

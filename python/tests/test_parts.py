@@ -179,3 +179,13 @@ def test_a_copy_keeps_its_teacher_and_its_functions():
     for twin in (copy.copy, copy.deepcopy, lambda part: pickle.loads(pickle.dumps(part))):
         assert twin(net).contemplate("parcel").label == "PARCEL"
         assert twin(cards).functions == {"track": repr}
+
+
+def test_a_cards_failed_test_does_not_quote_a_key(monkeypatch):
+    monkeypatch.setenv("SHOP_KEY", "sk-0123456789")
+
+    def track(call):
+        raise ValueError("sk-0123456789 was refused")
+
+    card = {"id": "order", "when": ["where is my order"], "function": "track", "tests": ["where's my order"]}
+    assert "[key] was refused" in str(Knowledge([card], functions=[track]).check())

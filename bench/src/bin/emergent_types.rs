@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Parser;
-use holobiont_bench::{Row, read_jsonl};
+use holobiont_bench::{Recorded, Row, read_jsonl};
 use holobiont_core::competition::{Goal, Query, Router};
 use holobiont_core::eval::shuffled;
 use holobiont_core::intuition::Intuition;
@@ -44,7 +44,7 @@ fn mean_reward(tasks: &[Row], told: Told, seed: u64) -> Result<f64> {
         };
         let choice =
             router.choose(&Query { task_type: &task_type.unwrap_or_default(), text, ..Query::default() })?;
-        let Outcome { quality, cost } = task.outcomes[&choice.arm];
+        let Recorded { quality, cost, .. } = task.outcomes[&choice.arm];
         router.feedback(choice.id, quality, Some(cost), None)?;
         reward += quality - COST_WEIGHT * cost / scale;
     }

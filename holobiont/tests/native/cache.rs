@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use holobiont::eval::{CallCache, Counts};
-use holobiont::{Code, Failure, FailureKind, Message, Provider, Reply, Request};
+use holobiont::provider::{Endpoint, Protocol};
+use holobiont::{Code, Colony, Config, Failure, FailureKind, Message, Model, Provider, Reply, Request};
 use serde_json::json;
 
 /// Numbers its replies, and fails its third call.
@@ -71,4 +72,15 @@ async fn a_torn_line_costs_only_itself_and_a_damaged_one_is_named() {
     fs::write(&path, fs::read_to_string(&path).unwrap() + "oops\n").unwrap();
     let error = CallCache::open(&path).unwrap_err();
     assert!(error.code == Code::DamagedState && error.message.contains("calls.jsonl:3"), "{error}");
+}
+
+#[tokio::test]
+async fn a_colony_still_knows_the_protocol_of_a_provider_behind_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let cache = CallCache::open(folder.path().join("calls.jsonl")).unwrap();
+    let provider = Provider::http(Endpoint::new(Protocol::OpenAi, "http://127.0.0.1:1/v1", "m")).unwrap();
+    let builder = Colony::builder(Config::default()).model(Model::new("m"), cache.over(json!(1), provider));
+    let colony = builder.build().await.unwrap();
+    let protocol = colony.inspect(|core| core.config().models[0].protocol.clone());
+    assert_eq!(protocol.await.unwrap().as_deref(), Some("openai"));
 }
