@@ -257,9 +257,12 @@ export class Driver implements Reader, Sink {
 
   #drain(): void {
     if (!this.remote) this.#isScheduled = false;
-    const { bytes, length } = this.#inputs;
-    this.#inputs.clear();
-    const deadline = this.#frames.read(this.handle.drain(bytes, this.#frames.figures, length), this);
+    let deadline: number | null | undefined;
+    while (deadline === undefined) {
+      const { bytes, length } = this.#inputs;
+      this.#inputs.clear();
+      deadline = this.#frames.read(this.handle.drain(bytes, this.#frames.figures, length), this);
+    }
     this.#alarm.set(this.#submitted.size > 0 ? deadline : null);
   }
 

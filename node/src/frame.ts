@@ -22,8 +22,8 @@ export interface Reader {
 
 /** The slot of a name that is too long to keep. */
 const UNKEPT = 256;
-/** Enough for a few calls or one result. WebAssembly copies them all, used or not. */
-const USUAL_FIGURES = 160;
+/** Enough for a full frame that ends in a usual result. WebAssembly copies them all, used or not. */
+const USUAL_FIGURES = 320;
 
 /** A slice keeps its whole frame alive, and a copy does not. */
 const copy = (text: string): string => ` ${text}`.slice(1);
@@ -45,11 +45,14 @@ export class Frames {
     this.#idPrefix = `${instance.toString(16)}-`;
   }
 
-  /** Tells `reader` all that is in a frame, and returns the colony's next deadline. */
-  read(texts: string, reader: Reader): number | null {
-    const count = this.#open(texts);
-    const deadline = this.#maybeNumber();
-    while (this.#next < count) this.#output(reader);
+  /** Tells `reader` all that is in a frame. Returns the colony's next deadline, or `undefined` if more is to come. */
+  read(texts: string, reader: Reader): number | null | undefined {
+    let deadline: number | null | undefined;
+    for (const count = this.#open(texts); this.#next < count; ) {
+      const kind = this.#count();
+      if (kind === 11) deadline = this.#maybeNumber();
+      else this.#output(kind, reader);
+    }
     this.#texts = "";
     this.#figures = this.figures;
     return deadline;
@@ -77,8 +80,7 @@ export class Frames {
     };
   }
 
-  #output(reader: Reader): void {
-    const kind = this.#count();
+  #output(kind: number, reader: Reader): void {
     const subject = kind === 8 ? 0 : this.#count();
     if (kind === 0) reader.call(subject, this.#count(), this.#request());
     else if (kind === 1) reader.check(subject, this.#count(), this.#text());

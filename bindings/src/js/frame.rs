@@ -16,7 +16,10 @@ use crate::{Choice, Error, Output, to_json};
 const SLOTS: usize = 256;
 /// A longer name, which is a user's own system prompt, is not kept.
 const LONGEST_NAME: usize = 1024;
-/// A burst does not keep its memory.
+/// A burst leaves in many frames. Small ones stay in the cache, and a slice of one pins little.
+const FULL_BYTES: usize = 24 << 10;
+const FULL_FIGURES: usize = 192;
+/// One huge output does not keep its memory.
 const KEPT_BYTES: usize = 1 << 16;
 
 #[derive(Debug, Default)]
@@ -28,9 +31,16 @@ pub(super) struct Frames {
 }
 
 impl Frames {
-    pub fn begin_batch(&mut self, deadline: Option<u64>) {
-        self.begin();
-        self.maybe(deadline, Self::count);
+    pub fn is_full(&self) -> bool {
+        self.figures.len() > FULL_FIGURES || self.texts.len() > FULL_BYTES
+    }
+
+    /// Gives the colony's next deadline. A full frame has none, and so tells its reader to ask for another.
+    pub fn end_batch(&mut self, deadline: Option<u64>) {
+        if !self.is_full() {
+            self.count(11);
+            self.maybe(deadline, Self::count);
+        }
     }
 
     /// Gives the texts, and copies as many of the figures as fit.
@@ -53,7 +63,7 @@ impl Frames {
         self.why(&choice.why);
     }
 
-    fn begin(&mut self) {
+    pub fn begin(&mut self) {
         self.names.resize(SLOTS, None);
         self.texts.clear();
         self.texts.shrink_to(KEPT_BYTES);

@@ -1,6 +1,6 @@
 //! What the Node and WebAssembly crates share, in the types that JavaScript has.
 //!
-//! A crossing costs more than a step of the colony, so a turn's inputs come in one batch and all outputs
+//! A crossing costs more than a step of the colony, so a turn's inputs come in one batch and many outputs
 //! leave in one [frame]. A task is named by a [ticket](tickets), and text that is left out is empty.
 
 mod frame;
@@ -10,6 +10,8 @@ mod replica;
 #[cfg(all(feature = "intuition", feature = "knowledge"))]
 mod stage;
 mod tickets;
+
+use std::collections::VecDeque;
 
 use self::frame::Frames;
 use self::replica::Replica;
@@ -30,8 +32,8 @@ pub struct Colony {
     pub handle: crate::Colony,
     instance: u64,
     replica: Option<Replica>,
-    /// What the driver may act on.
-    outputs: Vec<Output>,
+    /// With a key-value store, the outputs that the driver may act on.
+    released: VecDeque<Output>,
     tickets: Tickets,
     refusals: Vec<(usize, Error)>,
     frames: Frames,
@@ -44,25 +46,26 @@ impl Colony {
             handle,
             instance,
             replica: None,
-            outputs: Vec::new(),
+            released: VecDeque::new(),
             tickets: Tickets::default(),
             refusals: Vec::new(),
             frames: Frames::default(),
         }
     }
 
-    /// Takes in a batch of [inputs], and gives the next deadline and all that there is to do, as one [frame].
+    /// Takes in a batch of [inputs], and gives a [frame] of what there is to do.
     pub fn drain(&mut self, batch: &[u8], figures: &mut [f64]) -> Result<&str> {
         self.input(batch)?;
-        while self.replica.is_none()
-            && let Some(output) = self.handle.poll()?
+        self.frames.begin();
+        let mut next =
+            || if self.replica.is_some() { Ok(self.released.pop_front()) } else { self.handle.poll() };
+        while !self.frames.is_full()
+            && let Some(output) = next()?
         {
-            self.outputs.push(output);
+            self.frames.output(&output, &mut self.tickets, self.instance);
         }
-        self.frames.begin_batch(self.handle.deadline());
         self.refusals.drain(..).for_each(|(ticket, error)| self.frames.refusal(ticket, &error));
-        self.outputs.iter().for_each(|output| self.frames.output(output, &mut self.tickets, self.instance));
-        self.outputs.clear();
+        self.frames.end_batch(self.handle.deadline());
         Ok(self.frames.finish(figures))
     }
 
@@ -80,7 +83,7 @@ impl Colony {
             none => none.insert(Replica::join(&mut self.handle, now, self.instance)?),
         };
         let errand = replica.advance(&mut self.handle, now, replica::Report::decode(report, value));
-        self.outputs.append(&mut replica.released);
+        self.released.extend(replica.released.drain(..));
         errand.map(replica::Errand::encode)
     }
 }
