@@ -29,9 +29,8 @@ const MAX_COST: f64 = 1e15;
 
 /// Learns which arm to choose for each kind of task.
 ///
-/// On its own it is [`choose`](Self::choose), then [`feedback`](Self::feedback). A host that keeps its
-/// own record of decisions, as a colony does, uses [`decide`](Self::decide) and [`learn`](Self::learn).
-/// All that is learned follows from the lessons, so routers that are given the same ones agree.
+/// Call [`choose`](Self::choose), then [`feedback`](Self::feedback).
+/// All that is learned follows from the outcomes, so routers that are given the same ones agree.
 ///
 /// ```
 /// use holobiont_core::competition::{Query, Router, Routing};

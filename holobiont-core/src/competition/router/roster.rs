@@ -62,8 +62,7 @@ fn alike(a: &Arm, b: &Arm) -> bool {
 }
 
 impl Router {
-    /// The arms, in the order that [`Query::eligible`](crate::competition::Query::eligible) and
-    /// [`Decision::arm`](crate::competition::Decision::arm) refer to.
+    /// The arms, in the order that [`Query::eligible`](crate::competition::Query::eligible) refers to.
     pub fn arms(&self) -> &[Arm] {
         &self.arms
     }
