@@ -28,6 +28,12 @@ function run(program, ...args) {
   process.exit(1);
 }
 
+/** Runs a script of an npm package. */
+function tool(name, script, ...args) {
+  const folder = dirname(createRequire(import.meta.url).resolve(`${name}/package.json`));
+  run(process.execPath, join(folder, script), ...args);
+}
+
 /** Builds a crate, and returns the path of its library. */
 function cargo(crate, ...args) {
   const log = run("cargo", "build", "-p", crate, "--message-format=json-render-diagnostics", ...args);
@@ -67,7 +73,9 @@ function wasm(name) {
   ];
   const [module, glue] = [cargo("holobiont-wasm", ...options), `wasm/dist/glue/${name}`];
   run("cargo", "run", "-q", "-p", "holobiont-wasm-bindgen", "--", module, glue);
-  copyFileSync(`${glue}/holobiont_wasm_bg.wasm`, `wasm/dist/${name}.wasm`);
+  // gzip looks back only 32 KB. In order of name, the copies of a generic function lie side by side.
+  const files = [`${glue}/holobiont_wasm_bg.wasm`, "-o", `wasm/dist/${name}.wasm`];
+  tool("binaryen", "bin/wasm-opt", "--reorder-functions-by-name", "--strip-target-features", ...files);
 }
 
 async function scripts() {
@@ -94,9 +102,8 @@ async function scripts() {
   }
   const full = 'from "./holobiont-full.js";';
   writeFileSync("wasm/dist/loaded.js", `import { init } ${full}\nexport * ${full}\nawait init();\n`);
-  const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin/tsc");
   rmSync("node/dist/types", { recursive: true, force: true });
-  run(process.execPath, tsc, "-p", "node/tsconfig.json");
+  tool("typescript", "bin/tsc", "-p", "node/tsconfig.json");
   // Declared as CommonJS, the types serve `require` and `import` alike.
   writeFileSync("node/dist/types/package.json", '{ "type": "commonjs" }\n');
 }
