@@ -1,5 +1,7 @@
 //! Sorting for what is short or rare. The standard sort is 5 KB of code for each type and comparison that
 //! it is used with, and collecting a `BTreeMap` sorts too. Every page that loads the colony would download those.
+//!
+//! For the same reason, maps from a name to a struct keep it in a `Box`: they then share one tree's code.
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;

@@ -1,5 +1,6 @@
 //! What the colony and each of its accounts have spent, in all processes.
 
+use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use core::ops::RangeInclusive;
 
@@ -40,7 +41,7 @@ struct Page {
 #[serde(default)]
 pub(crate) struct Ledger {
     colony: Page,
-    accounts: BTreeMap<Text, Page>,
+    accounts: BTreeMap<Text, Box<Page>>,
     holds: BTreeMap<Id, Hold>,
 }
 
@@ -84,7 +85,7 @@ impl Ledger {
     }
 
     fn page(&self, account: Option<&str>) -> Option<&Page> {
-        account.map_or(Some(&self.colony), |account| self.accounts.get(account))
+        account.map_or(Some(&self.colony), |account| self.accounts.get(account).map(Box::as_ref))
     }
 
     /// The accounts that have ever made a call.

@@ -1,5 +1,6 @@
 //! Whose budget a call is held against, and the calls that wait for room in an account's.
 
+use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
@@ -45,7 +46,7 @@ struct Desk {
 
 #[derive(Debug, Default)]
 pub(super) struct Desks {
-    by_account: BTreeMap<Text, Desk>,
+    by_account: BTreeMap<Text, Box<Desk>>,
     /// When parked calls next try again, in case another process has made room.
     pub retry_at: Option<u64>,
 }

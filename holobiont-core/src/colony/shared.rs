@@ -107,7 +107,7 @@ pub(super) struct Shared {
     pub typist: Typist,
     #[serde(default)]
     pub library: Library,
-    pub resumable: BTreeMap<Text, Resumable>,
+    pub resumable: BTreeMap<Text, Box<Resumable>>,
     #[serde(default)]
     pub claims: Claims,
     /// The last that any process stated.
@@ -199,7 +199,7 @@ impl Shared {
                 }
                 let _ = self.library.apply(*entry);
             }
-            Record::Opened(key, resumable) => drop(self.resumable.insert(key, *resumable)),
+            Record::Opened(key, resumable) => drop(self.resumable.insert(key, resumable)),
             Record::Noted(key, step, note) => {
                 if let Some(resumable) = self.resumable.get_mut(&key) {
                     resumable.notes.push((step, *note));

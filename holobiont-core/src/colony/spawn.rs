@@ -18,7 +18,11 @@ use crate::{Mode, Model, Task, Text, TypedBy};
 
 impl Colony {
     pub(super) fn earlier_life(&self, task: &Task) -> Option<&Resumable> {
-        self.shared.resumable.get(task.key.as_ref()?).filter(|earlier| self.can_run(&earlier.spawned))
+        self.shared
+            .resumable
+            .get(task.key.as_ref()?)
+            .map(|earlier| &**earlier)
+            .filter(|earlier| self.can_run(&earlier.spawned))
     }
 
     pub(super) fn resume_or_spawn(&mut self, job: &mut Job) -> Result<()> {

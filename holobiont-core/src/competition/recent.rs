@@ -1,3 +1,4 @@
+use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use core::borrow::Borrow;
 use core::mem;
@@ -10,8 +11,8 @@ use serde::{Deserialize, Serialize};
 /// of use to maintain.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Recent<K: Ord, V, const N: usize> {
-    young: BTreeMap<K, V>,
-    old: BTreeMap<K, V>,
+    young: BTreeMap<K, Box<V>>,
+    old: BTreeMap<K, Box<V>>,
 }
 
 impl<K: Ord, V, const N: usize> Default for Recent<K, V, N> {
@@ -25,7 +26,7 @@ impl<K: Ord + Clone, V, const N: usize> Recent<K, V, N> {
     where
         K: Borrow<Q>,
     {
-        self.young.get(key).or_else(|| self.old.get(key))
+        self.young.get(key).or_else(|| self.old.get(key)).map(Box::as_ref)
     }
 
     /// The value of `key`, which is now among the most recent.
@@ -44,10 +45,10 @@ impl<K: Ord + Clone, V, const N: usize> Recent<K, V, N> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&K, &V)> {
-        self.old.iter().chain(&self.young)
+        self.old.iter().chain(&self.young).map(|(key, value)| (key, &**value))
     }
 
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut V> {
-        self.old.values_mut().chain(self.young.values_mut())
+        self.old.values_mut().chain(self.young.values_mut()).map(Box::as_mut)
     }
 }

@@ -1,5 +1,6 @@
 //! What was spent and scored, and how that compares with the baseline.
 
+use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::string::ToString;
 use alloc::vec::Vec;
@@ -114,7 +115,7 @@ impl Account {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Ledger {
     all: Account,
-    types: Recent<Text, BTreeMap<Text, Account>, TYPES>,
+    types: Recent<Text, BTreeMap<Text, Box<Account>>, TYPES>,
 }
 
 impl Ledger {
@@ -129,8 +130,8 @@ impl Ledger {
     }
 
     pub fn report(&self, baseline: Option<&Baseline>) -> Report {
-        let line = |(task_type, arms): (&Text, &BTreeMap<Text, Account>)| {
-            let total = |part: fn(&Account) -> f64| arms.values().map(part).sum::<f64>();
+        let line = |(task_type, arms): (&Text, &BTreeMap<Text, Box<Account>>)| {
+            let total = |part: fn(&Account) -> f64| arms.values().map(|account| part(account)).sum::<f64>();
             let scored = total(|account| account.quality.count);
             TypeReport {
                 task_type: task_type.clone(),

@@ -2,6 +2,7 @@
 //!
 //! A mutation adds one line to one stage's prompt. It cannot add a call or touch a constraint.
 
+use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, VecDeque};
 use alloc::vec::Vec;
 
@@ -79,7 +80,7 @@ struct Lineage {
 /// By swarm.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct Lineages(BTreeMap<Text, Lineage>);
+pub(crate) struct Lineages(BTreeMap<Text, Box<Lineage>>);
 
 impl Lineages {
     /// The mutations for one task of `swarm`. During a trial a coin decides between parent and mutant.

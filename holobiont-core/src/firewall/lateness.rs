@@ -1,5 +1,6 @@
 //! Swarms that miss deadlines. Slowness may be a provider's passing trouble, so it is kept apart from quality.
 
+use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 
 use crate::Text;
@@ -17,7 +18,7 @@ struct Miss {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Lateness(BTreeMap<Text, Miss>);
+pub(crate) struct Lateness(BTreeMap<Text, Box<Miss>>);
 
 impl Lateness {
     pub fn missed(&mut self, swarm: &Text, span: u64, now: u64) {
@@ -27,7 +28,7 @@ impl Lateness {
             Some(earlier) => (4 * earlier.rest).min(LONGEST_REST_MS),
             None => FIRST_REST_MS,
         };
-        self.0.insert(swarm.clone(), Miss { span, rest, until: now + rest });
+        self.0.insert(swarm.clone(), Box::new(Miss { span, rest, until: now + rest }));
     }
 
     pub fn answered(&mut self, swarm: &str, took: u64) {

@@ -1,5 +1,6 @@
 //! Which judges can tell a planted wrong answer from a real one.
 
+use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
@@ -56,7 +57,7 @@ struct Record {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct Trust(BTreeMap<Text, Record>);
+pub(crate) struct Trust(BTreeMap<Text, Box<Record>>);
 
 impl Trust {
     /// Fills up to `size` seats from `models`, in turn.
@@ -82,7 +83,7 @@ impl Trust {
     }
 
     pub fn record(&mut self, model: &Text, audit: Audit) {
-        let Record { standing, undecided } = self.0.entry(model.clone()).or_default();
+        let Record { standing, undecided } = &mut **self.0.entry(model.clone()).or_default();
         *undecided = if audit == Audit::Undecided { undecided.saturating_add(1) } else { 0 };
         let change = match audit {
             Audit::Passed => 1,

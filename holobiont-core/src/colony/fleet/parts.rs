@@ -91,7 +91,7 @@ parts! {
     /// What users have written. Between its editions, its edits reach every replica one by one.
     Library {
         library: Library,
-        resumable: BTreeMap<Text, Resumable>,
+        resumable: BTreeMap<Text, Box<Resumable>>,
         claims: Claims,
         #[serde(default)]
         founders: Vec<u64>,

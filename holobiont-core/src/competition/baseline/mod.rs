@@ -3,6 +3,7 @@
 mod savings;
 mod trial;
 
+use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -44,7 +45,7 @@ struct Field {
     baseline_cost: Tally,
     baseline_quality: Tally,
     champion: Option<Champion>,
-    trials: BTreeMap<Text, Trial>,
+    trials: BTreeMap<Text, Box<Trial>>,
 }
 
 /// All that is known of the other arms in comparison with one baseline.
@@ -86,7 +87,7 @@ fn merit(cost: f64, difference: f64, baseline_cost: f64, price: f64) -> Option<f
 
 impl Field {
     fn trial(&self, arm: &Text) -> Trial {
-        self.trials.get(arm).copied().unwrap_or_default()
+        self.trials.get(arm).map(|trial| **trial).unwrap_or_default()
     }
 
     /// The merit of `arm`, with its quality taken at the low end.
