@@ -105,6 +105,8 @@ pub(super) struct Profile {
     pub kin: [Kin; 2],
     /// The host's guess at its cost, in any unit.
     pub cost_hint: Option<f32>,
+    /// The logarithm of its model's size, less the mean of that in the model's family; 0 if its name gives none.
+    pub size: f32,
     /// Whether it makes more than a model's bare call.
     pub swarm: bool,
     /// Whether it may call any model.
@@ -124,6 +126,8 @@ pub(super) struct Belief {
     pub prior: [f32; 2],
     /// The variance of one outcome.
     pub noise: f32,
+    /// How much of the usual variance between types it has room for: less as its quality nears 0 or 1.
+    pub room: f32,
     /// Scored outcomes since it last changed.
     pub trials: f32,
     pub cost: Mean,
@@ -134,6 +138,8 @@ pub(super) struct Belief {
     pub typical: f32,
     /// Decisions whose quality has not come, the older ones counting less.
     pub waiting: f32,
+    /// The same, without those that are overdue by the delays that feedback has lately had.
+    pub due: f32,
     pub watch: Watch,
     /// The sums of the group that it is first in, while priors are fitted.
     #[serde(skip)]

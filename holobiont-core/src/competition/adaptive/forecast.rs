@@ -9,6 +9,8 @@ use super::priors::{DIFFICULTY_SD, Priors, Spread};
 
 /// How many arms of usual cost a type's cost factor starts from.
 const COST_FACTOR_WEIGHT: f32 = 0.3;
+/// How many of a cell's own costs the cost that is expected of it counts as.
+const COST_WEIGHT: f32 = 0.5;
 
 /// What is expected of one arm on one task.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,10 +32,15 @@ pub(super) struct Forecast {
 }
 
 impl Forecast {
+    /// With the variances as they are before the cell's outcomes.
     fn begin(priors: &Priors, arm: &Belief, cell: &Cell) -> Self {
         let prior = arm.without(cell.sent);
-        let precision = cell.trials / (arm.noise + cell.trials * (priors.affinity + prior.1));
-        Self { prior, precision, ..Self::default() }
+        let local = priors.affinity * arm.room;
+        let mut forecast = Self { prior, local, shared: prior.1, ..Self::default() };
+        if cell.trials > 0.0 {
+            forecast.precision = cell.trials / (arm.noise + cell.trials * forecast.variance());
+        }
+        forecast
     }
 
     fn gap(&self, cell: &Cell) -> f32 {
@@ -58,7 +65,7 @@ pub(super) fn forecast(priors: &Priors, arms: &[Belief], cells: &[Cell], out: &m
     let (mut dearer, mut priced, mut most_trusted) = (COST_FACTOR_WEIGHT, COST_FACTOR_WEIGHT, 0.0_f32);
     for ((arm, cell), out) in arms.iter().zip(cells).zip(&mut *out) {
         *out = Forecast::begin(priors, arm, cell);
-        most_trusted = most_trusted.max(out.precision * (priors.affinity + out.prior.1));
+        most_trusted = most_trusted.max(out.precision * out.variance());
         if cell.cost.count > 0.0 && arm.cost.value > TINY {
             let weight = cell.cost.count / (cell.cost.count + 1.0);
             (dearer, priced) =
@@ -69,15 +76,21 @@ pub(super) fn forecast(priors: &Priors, arms: &[Belief], cells: &[Cell], out: &m
     let (level_variance, cost_factor) = (1.0 / precision, dearer / priced);
     let level = weighted * level_variance;
     for ((arm, cell), out) in arms.iter().zip(cells).zip(out) {
-        let spread = priors.affinity + out.prior.1;
+        let spread = out.variance();
         let trust = out.precision * spread;
         out.quality = out.prior.0 + cell.seed + level + trust * (out.gap(cell) - level);
-        let affinity = priors.affinity * arm.noise / (arm.noise + cell.trials * priors.affinity);
-        out.shared = ((1.0 - trust) * spread - affinity).max(0.0);
+        // Most of a colony's cells are empty, and are spared the divisions.
+        if cell.trials > 0.0 {
+            out.local *= arm.noise / (arm.noise + cell.trials * out.local);
+            out.shared = ((1.0 - trust) * spread - out.local).max(0.0);
+        }
         // Doubt about the difficulty matters only as far as it moves one arm more than another.
-        out.local = affinity + square(most_trusted - trust) * level_variance;
-        out.cost =
-            (cell.cost.count * cell.cost.value + cost_factor * arm.expected_cost()) / (cell.cost.count + 1.0);
+        out.local += square(most_trusted - trust) * level_variance;
+        out.cost = cost_factor * arm.expected_cost();
+        if cell.cost.count > 0.0 {
+            out.cost = (cell.cost.count * cell.cost.value + COST_WEIGHT * out.cost)
+                / (cell.cost.count + COST_WEIGHT);
+        }
     }
     level
 }
@@ -98,11 +111,12 @@ pub(super) fn send(
             // The difficulty by the other arms alone, so that no cell explains itself away.
             let doubt = 1.0 / (precision - forecast.precision);
             let level = (weighted - forecast.precision * forecast.gap(cell)) * doubt;
-            let variance = arm.noise / cell.trials + priors.affinity + doubt;
+            let affinity = priors.affinity * arm.room;
+            let variance = arm.noise / cell.trials + affinity + doubt;
             let message = [1.0 / variance, (cell.quality - cell.seed - level) / variance];
             arm.receive(&mut cell.sent, message);
-            let term = Spread::term(forecast.gap(cell) - level, variance + forecast.prior.1, priors.affinity);
-            terms = [terms[0] + term[0], terms[1] + term[1]];
+            let term = Spread::term(forecast.gap(cell) - level, variance + forecast.prior.1, affinity);
+            terms = [terms[0] + arm.room * term[0], terms[1] + square(arm.room) * term[1]];
         } else if cell.sent[0] > 0.0 {
             arm.receive(&mut cell.sent, [0.0; 2]);
         }

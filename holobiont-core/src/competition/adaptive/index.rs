@@ -17,8 +17,6 @@ const LOCAL_RATE: f32 = 0.33;
 const NOVELTY: f32 = 0.04;
 /// A low quality has more room to be wrong upwards than a high one.
 const SKEW: f32 = 0.7;
-/// The standard deviation of an arm's cost on a type where it is untried, as a share of that cost.
-const COST_DOUBT: f32 = 0.2;
 /// An arm with neither a cost nor a hint is charged this share of the others' mean.
 const UNPRICED: f32 = 0.5;
 /// The worth of finding that an arm has improved.
@@ -84,10 +82,9 @@ impl Learner {
                 continue;
             }
             // Outcomes on their way will teach as much as these would, so a burst spreads out.
-            let (coming, per_noise) = (arm.waiting * answered, 1.0 / arm.noise);
+            let (coming, per_noise) = (arm.due * answered, 1.0 / arm.noise);
             let unanswered = 1.0 / (1.0 + coming * forecast.variance() * per_noise);
-            let cost_doubt = square(COST_DOUBT * charge.min(1.0)) / (1.0 + 4.0 * cell.cost.count);
-            let (shared, local) = (forecast.shared * unanswered, forecast.local * unanswered + cost_doubt);
+            let (shared, local) = (forecast.shared * unanswered, forecast.local * unanswered);
             let gain = |variance: f32, horizon: f32| variance * ln(1.0 + horizon * variance * per_noise);
             let bonus = sqrt(boldness * (gain(shared, horizon) + gain(local, type_horizon)));
             let bonus = bonus * (1.0 + SKEW * (0.5 - forecast.quality.clamp(0.0, 1.0))) + novelty * shared;

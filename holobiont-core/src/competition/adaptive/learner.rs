@@ -15,6 +15,8 @@ use crate::competition::Goal;
 pub(super) const RHO: f32 = 1e-4;
 /// After about this many decisions, feedback is no longer waited for.
 const PATIENCE: f32 = 200.0;
+/// No more feedback is due than the decisions made in this many of its delays.
+const DELAYS: f32 = 2.0;
 /// Priors are fitted at every lesson while there are few, and then at one in `REFIT_EVERY`.
 const EARLY_LESSONS: f32 = 300.0;
 const REFIT_EVERY: u64 = 24;
@@ -38,6 +40,8 @@ pub(super) struct Learner {
     pub rivals: f32,
     /// Recent decisions, and how many have been scored.
     traffic: [f32; 2],
+    /// The most decisions that have lately been made between one and its feedback.
+    delay: f32,
 }
 
 /// The storage that a tier lends for a lesson.
@@ -115,9 +119,11 @@ impl Learner {
     /// Notes that `chosen` was given a task, and returns the decision's tick.
     pub fn decided(&mut self, arms: &mut [Belief], chosen: usize) -> u64 {
         for arm in arms.iter_mut() {
-            arm.waiting = if arm.waiting > 0.01 { arm.waiting * (1.0 - 1.0 / PATIENCE) } else { 0.0 };
+            let fade = |count: f32| if count > 0.01 { count * (1.0 - 1.0 / PATIENCE) } else { 0.0 };
+            [arm.waiting, arm.due] = [arm.waiting, arm.due].map(fade);
         }
         arms[chosen].waiting += 1.0;
+        arms[chosen].due += 1.0;
         self.traffic = [0.999 * self.traffic[0] + 1.0, 0.999 * self.traffic[1]];
         self.tick = self.tick.saturating_add(1);
         self.tick
@@ -128,7 +134,7 @@ impl Learner {
         forecast(&self.priors, tables.arms, &tables.cells[span.clone()], tables.forecasts);
         let unknown = tables.arms[played].trials < 4.0 && seen.quality.is_some()
             || tables.arms[played].cost.count == 0.0 && seen.cost.is_some();
-        let stale = self.settle(&mut tables.arms[played], seen);
+        let stale = self.settle(tables.arms, seen);
         let mut change = seen.cost.filter(|_| !stale).and_then(|cost| self.learn_cost(tables, played, cost));
         if let Some(latency) = seen.latency {
             tables.arms[played].latency.add(latency);
@@ -164,7 +170,8 @@ impl Learner {
     }
 
     /// Stops waiting for a decision, and tells whether it is of the arm as it was before a change.
-    fn settle(&mut self, arm: &mut Belief, seen: &Observation) -> bool {
+    fn settle(&mut self, arms: &mut [Belief], seen: &Observation) -> bool {
+        let arm = &mut arms[seen.arm];
         if seen.replaces.is_some() {
             return arm.watch.predates(seen.tick);
         }
@@ -173,9 +180,14 @@ impl Learner {
         if seen.quality.is_some() && (1..=self.tick).contains(&seen.tick) {
             let age = (self.tick - seen.tick) as f32;
             let weight = if age == 0.0 { 1.0 } else { exp(-age / PATIENCE) };
-            arm.waiting = (arm.waiting - weight).max(0.0);
+            [arm.waiting, arm.due] = [arm.waiting, arm.due].map(|count| (count - weight).max(0.0));
             arm.watch.stale -= f32::from(stale);
             self.traffic[1] += 1.0;
+            self.delay = age.max(0.9 * self.delay);
+            let (due, most) = (arms.iter().map(|arm| arm.due).sum::<f32>(), DELAYS * self.delay);
+            if due > most {
+                arms.iter_mut().for_each(|arm| arm.due *= most / due);
+            }
         }
         stale
     }

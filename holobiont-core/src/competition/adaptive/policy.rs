@@ -287,7 +287,7 @@ impl Policy for Adaptive {
         let sound = |cell: &Cell| {
             cell.trials >= 0.0 && (-0.001..=1.001).contains(&cell.quality) && cell.cost.count >= 0.0
         };
-        let positive = |belief: &Belief| belief.noise > 0.0 && belief.prior[0] > 0.0;
+        let positive = |belief: &Belief| belief.noise > 0.0 && belief.room > 0.0 && belief.prior[0] > 0.0;
         let sound = self.types.cells.iter().all(sound) && self.beliefs.iter().all(positive);
         ensure!(sound, DamagedState, "the policy's trails are out of range");
         Ok(())

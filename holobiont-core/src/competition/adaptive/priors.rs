@@ -10,16 +10,20 @@ const BASE_SD: f32 = 0.18;
 /// The quality expected from multiplying the cost by e.
 const COST_SLOPE: f32 = 0.025;
 const COST_SLOPE_SD: f32 = 0.023;
+/// The same for the number of parameters, within a family.
+const SIZE_SLOPE: f32 = 0.07;
 const ARM_SD: f32 = 0.145;
 /// Arms are never taken to be so alike that an untried one is not worth a look.
 const LEAST_ARM_SD: f32 = 0.09;
 const AFFINITY_SD: f32 = 0.06;
-pub(super) const DIFFICULTY_SD: f32 = 0.09;
+pub(super) const DIFFICULTY_SD: f32 = 0.11;
 /// How many well-measured arms, and cells, the starting spreads count as.
 const ARM_SD_WEIGHT: f32 = 4.0;
 const AFFINITY_SD_WEIGHT: f32 = 2.0;
 /// How far the noise follows p(1 − p). In full, a few early failures would look too certain.
 const BERNOULLI_SHARE: f32 = 0.35;
+/// How far the variance between types does.
+const BOUNDED_SHARE: f32 = 0.8;
 
 /// The sums of a weighted moment estimate of a variance between true means: one step of Fisher scoring.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -51,7 +55,7 @@ impl Spread {
 pub(super) struct Priors {
     /// The variance between arms.
     pub arms: f32,
-    /// The variance of an arm's quality between types, their difficulty aside.
+    /// The variance of a middling arm's quality between types, their difficulty aside.
     pub affinity: f32,
     pub affinity_sums: Spread,
     /// Sums whose ratio is the noise, relative to that of a pass or fail.
@@ -72,9 +76,13 @@ impl Default for Priors {
     }
 }
 
+/// 1 at a quality of a half, and falling as 4p(1 − p) does in this `share`.
+fn taper(quality: f32, share: f32) -> f32 {
+    1.0 - share * square(2.0 * quality.clamp(0.02, 0.98) - 1.0)
+}
+
 fn noise_shape(quality: f32) -> f32 {
-    let quality = quality.clamp(0.02, 0.98);
-    BERNOULLI_SHARE * quality * (1.0 - quality) + (1.0 - BERNOULLI_SHARE) * 0.25
+    0.25 * taper(quality, BERNOULLI_SHARE)
 }
 
 impl Priors {
@@ -96,7 +104,7 @@ impl Priors {
         self.affinity += 0.3 * (estimate.clamp(0.0002, 0.1) - self.affinity);
     }
 
-    /// Equation 4 for arms: gives each a prior from all the others, its cost and, with `kinship`, its kin.
+    /// Equation 4 for arms: gives each a prior from all the others, its cost, its size and, with `kinship`, its kin.
     pub fn fit_arms(&mut self, arms: &mut [Belief], kinship: bool) {
         let centre = guess_costs(arms);
         let line = Line::fit(arms, self.arms, centre);
@@ -121,7 +129,8 @@ impl Priors {
                 mean = mean.max(best_single);
             }
             arm.prior = [1.0 / variance, mean / variance];
-            arm.noise = self.noise(arm.posterior().0);
+            let quality = arm.posterior().0;
+            (arm.noise, arm.room) = (self.noise(quality), taper(quality, BOUNDED_SHARE));
         }
         let estimate = spread.estimate(self.arms, ARM_SD, ARM_SD_WEIGHT);
         self.arms += 0.5 * (estimate.clamp(square(LEAST_ARM_SD), 0.12) - self.arms);
@@ -189,6 +198,7 @@ impl Line {
         let (mut wx, mut wy, mut wxy) = (0.0, w * BASE, wxx * COST_SLOPE);
         for (arm, (y, variance)) in arms.iter().filter_map(|arm| Some((arm, arm.observed()?))) {
             let (weight, x) = (1.0 / (variance + between), Self::dearness(arm, centre));
+            let y = y - SIZE_SLOPE * arm.profile.size;
             (w, wx, wxx) = (w + weight, wx + weight * x, wxx + weight * x * x);
             (wy, wxy) = (wy + weight * y, wxy + weight * x * y);
         }
@@ -202,6 +212,6 @@ impl Line {
     }
 
     fn at(&self, arm: &Belief) -> f32 {
-        self.base + self.slope * Self::dearness(arm, self.centre)
+        self.base + self.slope * Self::dearness(arm, self.centre) + SIZE_SLOPE * arm.profile.size
     }
 }

@@ -82,7 +82,7 @@ impl Swarms {
         for at in open().filter(|&at| beliefs[at].profile.swarm) {
             let (belief, forecast, benched) = (&beliefs[at], &mut forecasts[at], self.standings[at].benched);
             if belief.profile.cascade && query.checked {
-                let trials = belief.trials + belief.waiting * learner.answered();
+                let trials = belief.trials + belief.due * learner.answered();
                 let grace = f32::from(trials < TRIED) + GRACE * (1.0 - trials / GRACE_TRIALS).max(0.0);
                 forecast.score += if explore == Explore::None { 0.0 } else { grace };
                 continue;

@@ -288,13 +288,46 @@ fn caps_on_mean_cost_and_latency_are_kept_and_used() {
 
 #[test]
 fn a_burst_does_not_pile_onto_an_untried_arm() {
-    let mut run = Run::bare(2, all_on(), 0);
-    run.repeat(200, "t", &free([0.7, 0.6]));
-    run.router.add_arm("new".into()).unwrap();
-    let burst: Vec<_> = (0..100).map(|_| decide(&mut run.router, &of_type("t"))).collect();
-    let tried: Vec<_> = burst.iter().filter(|decision| decision.arm == 2).collect();
-    assert!((1..25).contains(&tried.len()), "{}", tried.len());
-    assert!(tried.iter().any(|decision| decision.why.reason == Reason::Exploring));
+    let tried = |seed| {
+        let mut run = Run::bare(2, all_on(), seed);
+        run.repeat(200, "t", &free([0.7, 0.6]));
+        run.router.add_arm("new".into()).unwrap();
+        let burst = (0..100).map(|_| decide(&mut run.router, &of_type("t")));
+        burst.filter(|decision| decision.arm == 2).map(|decision| decision.why.reason).collect::<Vec<_>>()
+    };
+    let reasons: Vec<_> = (0..10).flat_map(tried).collect();
+    assert!((10..400).contains(&reasons.len()), "{}", reasons.len());
+    assert!(reasons.contains(&Reason::Exploring));
+}
+
+#[test]
+fn feedback_that_is_overdue_is_not_waited_for() {
+    let score = |unanswered| {
+        let mut router = bare(&["a"], all_on(), 0);
+        for _ in 0..5 {
+            (0..unanswered).for_each(|_| _ = decide(&mut router, &of_type("t")));
+            let decision = decide(&mut router, &of_type("t"));
+            learn(&mut router, &outcome(&decision, 0.7, 1.0));
+        }
+        decide(&mut router, &of_type("t")).why.candidates[0].score
+    };
+    assert_eq!(score(9), score(0));
+}
+
+#[test]
+fn the_larger_model_of_a_family_is_tried_first() {
+    let firsts = |names: [&str; 2]| {
+        let first = |seed| decide(&mut bare(&names, all_on(), seed), &of_type("t")).arm;
+        (0..16).map(first).sum::<usize>()
+    };
+    for names in
+        [["Llama-3.1-8B", "meta/llama-3-70b-chat"], ["smol2:360m", "smol2:1.7b"], ["q-1.5B", "q-1.8B"]]
+    {
+        assert_eq!(firsts(names), 16, "{names:?}");
+    }
+    for names in [["llama-8b", "qwen-70b"], ["glm-1m", "glm-9b"], ["x-0b", "x-.b"], ["x-8x7b", "x-99999b"]] {
+        assert!((1..16).contains(&firsts(names)), "{names:?}");
+    }
 }
 
 #[test]
