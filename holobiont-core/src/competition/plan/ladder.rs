@@ -16,6 +16,8 @@ const BARGAIN: f64 = 0.4;
 const MARGIN: f64 = 0.01;
 /// A model has hardly been asked while its skill's standard deviation is above this. It starts at 1.5.
 const UNTRIED: f64 = 1.0;
+/// From this quality on, a first rung seldom fails.
+const RELIABLE: f64 = 0.88;
 
 struct Step {
     chances: [f64; LEVELS],
@@ -42,21 +44,25 @@ impl Ladder {
     /// The expected true quality and cost of asking in this order.
     fn outcome(&self, order: &[usize]) -> (f64, f64) {
         let Errors { false_pass, false_fail } = self.errors;
-        let (mut quality, mut cost) = (0.0, 0.0);
-        for (level, mut reached) in SHARE.into_iter().enumerate() {
-            let mut likeliest = 0.0;
-            for step in order.iter().map(|&at| &self.steps[at]) {
-                let right = step.chances[level];
-                cost += reached * step.cost;
-                quality += reached * right * (1.0 - false_fail);
-                reached *= right * false_fail + (1.0 - right) * (1.0 - false_pass);
-                likeliest = right.max(likeliest);
+        let (mut reached, mut likeliest) = (SHARE, [0.0; LEVELS]);
+        let (mut quality, mut cost) = ([0.0; LEVELS], [0.0; LEVELS]);
+        for step in order.iter().map(|&at| &self.steps[at]) {
+            for (level, right) in step.chances.into_iter().enumerate() {
+                cost[level] += reached[level] * step.cost;
+                quality[level] += reached[level] * right * (1.0 - false_fail);
+                reached[level] *= right * false_fail + (1.0 - right) * (1.0 - false_pass);
             }
-            // If all fail, the most trusted answer is given, and the check may have wronged it.
-            let wronged = likeliest * false_fail;
-            quality += reached * wronged / (wronged + (1.0 - likeliest) * (1.0 - false_pass));
+            // A model that is likelier at one level of ease is so at all.
+            if step.chances[0] > likeliest[0] {
+                likeliest = step.chances;
+            }
         }
-        (quality, cost)
+        // If all fail, the most trusted answer is given, and the check may have wronged it.
+        for (level, right) in likeliest.into_iter().enumerate() {
+            let wronged = right * false_fail;
+            quality[level] += reached[level] * wronged / (wronged + (1.0 - right) * (1.0 - false_pass));
+        }
+        (quality.iter().sum(), cost.iter().sum())
     }
 
     /// Lists `order` and all that adding, moving, replacing or dropping one rung makes of it.
@@ -132,7 +138,8 @@ pub(super) fn plan(skills: &Skills, task_type: &str, brief: &Brief) -> Plan {
     };
     let steps = brief.singles.iter().map(|single| step(single, optimism)).collect();
     let ladder = Ladder { steps, errors: skills.errors() };
-    let mut order = if brief.goal.tolerance().is_some() && brief.goal.mean_cost.is_none() {
+    let tolerant = brief.goal.tolerance().is_some() && brief.goal.mean_cost.is_none();
+    let mut order = if tolerant {
         // The policy spends the tolerance, in choosing among arms. A cascade that also spent it would
         // lower the best quality on offer, and with it the bar.
         let rank = |at: usize| (skills.skill(&brief.singles[at].0, optimism), ladder.steps[at].cost);
@@ -144,17 +151,24 @@ pub(super) fn plan(skills: &Skills, task_type: &str, brief: &Brief) -> Plan {
     } else {
         ladder.improve(Order::new(), brief.price, &mut Nearby::new())
     };
-    // A first rung that passes its early tasks outshines models that were never asked. On its own it would give
-    // the answers that fail the check, and nothing would ever show that another model could mend them.
-    if brief.explore && order.len() == 1 {
+    if let [first] = order[..] {
+        let others = || (0..ladder.steps.len()).filter(|&at| at != first);
+        let most = |of: fn(&Step) -> f64| {
+            others().max_by(|&a, &b| of(&ladder.steps[a]).total_cmp(&of(&ladder.steps[b])))
+        };
         let is_untried = |&at: &usize| {
             let model = &brief.singles[at].0;
-            at != order[0] && skills.skill(model, 1.0) - skills.skill(model, 0.0) > UNTRIED
+            brief.explore && skills.skill(model, 1.0) - skills.skill(model, 0.0) > UNTRIED
         };
-        let by_cost = |a: &usize, b: &usize| ladder.steps[*a].cost.total_cmp(&ladder.steps[*b].cost);
-        let dearest = (0..ladder.steps.len()).max_by(by_cost).filter(is_untried);
-        order.extend(dearest);
+        // A first rung that passes its early tasks outshines models that were never asked, and nothing would
+        // ever show that they could mend its failures.
+        let untried = most(|step| step.cost).filter(is_untried);
+        // Rare failures could be the check's own, but another try at them costs little in all.
+        let seldom_fails = tolerant && ladder.steps[first].quality() >= RELIABLE;
+        order.extend(untried.or(most(Step::quality).filter(|_| seldom_fails)));
     }
+    let rest = order.into_iter().filter(|&at| at > 0 || !brief.trial);
+    let order: Vec<_> = brief.trial.then_some(0).into_iter().chain(rest).collect();
     let odds = |&at: &usize| {
         let quality = step(&brief.singles[at], 0.0).quality();
         quality / (1.0 - quality)

@@ -29,6 +29,8 @@ pub(super) struct Brief {
     /// The models that may be asked, the lowest priced first, each with what the policy expects of one call to it.
     /// A cascade has at least one.
     pub singles: Vec<(Text, Estimate)>,
+    /// Whether the first of `singles` is on trial, and so comes first whatever its price or its record.
+    pub trial: bool,
     /// Present if the task has a check.
     pub pass_mark: Option<f64>,
     pub goal: Goal,

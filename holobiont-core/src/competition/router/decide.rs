@@ -3,13 +3,15 @@
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
+use core::cell::OnceCell;
 
 use super::{Router, roster};
 use crate::competition::baseline::{Baseline, Entrant, Terms};
 use crate::competition::plan::Brief;
 use crate::competition::policy::{Contest, Policy};
 use crate::competition::{
-    Arm, Candidate, Decision, Goal, Part, PolicyName, Query, Reason, Shape, Sketch, Ticket, Why, conversation,
+    Arm, Candidate, Decision, Estimate, Goal, Part, PolicyName, Query, Reason, Shape, Sketch, Ticket, Why,
+    conversation,
 };
 use crate::error::{Result, ensure};
 use crate::trace::Trace;
@@ -19,9 +21,13 @@ use crate::{Text, limits};
 const JUDGED_ANYWAY: f64 = 0.1;
 /// An arm's quality is known well enough once its standard deviation is below this.
 const SETTLED: f64 = 0.03;
-/// A single call often fails if, after `TRIED` outcomes, its quality is below `RELIABLE`.
+/// A model leads a cascade whenever the policy picks it until it has had `TRIED` outcomes, and whenever the
+/// policy explores it until it has had `MEASURED`, which gives its quality to within 0.05.
 const TRIED: f64 = 3.0;
-const RELIABLE: f64 = 0.88;
+const MEASURED: f64 = 100.0;
+
+/// What the policy expects of each arm on one task, worked out when it is first needed.
+type Outlook = OnceCell<Vec<Estimate>>;
 
 /// Which arms may take a task. `None` means all.
 type Mask<'a> = Option<Cow<'a, [bool]>>;
@@ -86,27 +92,29 @@ impl Router {
         let guarded = baseline.filter(|_| self.routing.shadow);
         let explore = !self.frozen && guarded.is_none();
 
-        let (position, mut why) = match guarded.and_then(|at| self.incumbent(at, &ticket.task_type, &open)) {
-            Some((position, reason)) => (position, self.appoint(position, reason, &mut ticket)),
-            None => {
-                let chosen = self.consult(query, &open, explore, &mut ticket, trace);
-                self.escalating(chosen, &open, &mut ticket)
-            }
+        let seen = Outlook::new();
+        let incumbent = guarded.and_then(|at| self.incumbent(at, &ticket.task_type, &open));
+        let (arm, why) = match incumbent {
+            Some((position, reason)) => (position, self.appoint(position, reason, &mut ticket, &seen)),
+            None => self.consult(query, &open, explore, &mut ticket, trace),
         };
+        let mut decision = Decision { arm, ticket, plan: None, shadow: None, why };
+        let first = if incumbent.is_none() { self.escalate(&mut decision, &open, &seen) } else { None };
+        let Decision { arm: position, ticket, why, .. } = &mut decision;
         if pinned {
             why.reason = Reason::Conversation;
         } else if query.forced && self.routing.policy == PolicyName::Adaptive {
             why.reason = Reason::Forced;
         }
         if let Some(key) = key {
-            let thread = self.pins.thread(key, &self.arms[position]);
-            self.pins.pin(thread, &self.arms[position]);
+            let thread = self.pins.thread(key, &self.arms[*position]);
+            self.pins.pin(thread, &self.arms[*position]);
             ticket.conversation = Some(thread);
         }
         ticket.part = baseline.map(|at| Part::Served { baseline: self.arms[at].name.clone() });
-        let mut decision = self.planned(position, ticket, why, query, explore);
+        self.plan(&mut decision, query, first, explore, &seen);
         if let Some(baseline) = baseline.filter(|_| !self.frozen && !query.unrepeatable) {
-            self.add_shadow(&mut decision, baseline, query, &permitted);
+            self.add_shadow(&mut decision, baseline, query, &permitted, &seen);
         }
         Ok(decision)
     }
@@ -166,10 +174,14 @@ impl Router {
         ranked.into_iter().find(|&(at, _)| allows(open, at))
     }
 
+    fn estimate(&self, position: usize, ticket: &Ticket, seen: &Outlook) -> Estimate {
+        seen.get_or_init(|| self.adaptive.estimates(ticket))[self.slots[position]]
+    }
+
     /// Gives the task to an arm without asking the policy.
-    fn appoint(&self, position: usize, reason: Reason, ticket: &mut Ticket) -> Why {
+    fn appoint(&self, position: usize, reason: Reason, ticket: &mut Ticket, seen: &Outlook) -> Why {
         ticket.arm = self.arms[position].name.clone();
-        let seen = self.adaptive.estimates(ticket)[self.slots[position]];
+        let seen = self.estimate(position, ticket, seen);
         let candidate = Candidate {
             arm: ticket.arm.clone(),
             score: seen.quality - self.adaptive.price() * seen.cost,
@@ -205,58 +217,57 @@ impl Router {
         (self.slots.iter().position(|&known| known == slot).expect("a policy picks an eligible arm"), why)
     }
 
-    /// Under the default goal, a checked task goes to the cascade in place of a single call that often
-    /// fails: the tolerance is not spent on serving answers that are known to be wrong. A cascade can
-    /// plan any single call, so this stops only if its results are clearly worse.
-    fn escalating(&self, (single, why): (usize, Why), open: &Mask<'_>, ticket: &mut Ticket) -> (usize, Why) {
+    /// Under the default goal, a checked task goes to the cascade in place of a single call: the tolerance is
+    /// not spent on serving answers that are known to be wrong. A call that was chosen to learn about its
+    /// model is the first rung. A cascade can plan any single call, so this stops only if it does clearly worse.
+    fn escalate(&self, decision: &mut Decision, open: &Mask<'_>, seen: &Outlook) -> Option<usize> {
+        let (single, Decision { ticket, why, .. }) = (decision.arm, &mut *decision);
         let applies = ticket.pass_mark.is_some()
             && self.arms[single].shape == Shape::Single
             && self.routing.policy == PolicyName::Adaptive
             && self.routing.goal() == Goal::default();
         let is_cascade = |&at: &usize| self.arms[at].shape == Shape::Cascade && allows(open, at);
-        let Some(cascade) = applies.then(|| (0..self.arms.len()).find(is_cascade)).flatten() else {
-            return (single, why);
-        };
-        let estimates = self.adaptive.estimates(ticket);
-        let (alone, climbing) = (estimates[self.slots[single]], estimates[self.slots[cascade]]);
-        if alone.total_trials < TRIED
-            || alone.quality >= RELIABLE
-            || climbing.quality + 2.0 * climbing.sd < alone.quality
-        {
-            return (single, why);
+        let cascade = applies.then(|| (0..self.arms.len()).find(is_cascade))??;
+        let [alone, climbing] = [single, cascade].map(|at| self.estimate(at, ticket, seen));
+        if alone.total_trials >= TRIED && climbing.quality + 2.0 * climbing.sd < alone.quality {
+            return None;
         }
-        let mut instead = self.appoint(cascade, Reason::Best, ticket);
-        instead.candidates.extend(why.candidates.into_iter().filter(|other| other.arm != ticket.arm));
-        (cascade, instead)
+        let on_trial = alone.total_trials < if why.reason == Reason::Exploring { MEASURED } else { TRIED };
+        let passed_over = core::mem::replace(why, self.appoint(cascade, why.reason, ticket, seen)).candidates;
+        why.candidates.extend(passed_over.into_iter().filter(|other| other.arm != ticket.arm));
+        decision.arm = cascade;
+        on_trial.then_some(single)
     }
 
-    /// The decision for an arm, with a plan if it is a cascade or a vote.
-    fn planned(
+    /// Gives a cascade or a vote its plan, which begins with the single call `first` if there is one.
+    fn plan(
         &self,
-        position: usize,
-        mut ticket: Ticket,
-        why: Why,
+        decision: &mut Decision,
         query: &Query<'_>,
+        first: Option<usize>,
         explore: bool,
-    ) -> Decision {
-        let (arm, mut plan) = (&self.arms[position], None);
-        if matches!(arm.shape, Shape::Cascade | Shape::Vote(_)) {
-            let estimates = self.adaptive.estimates(&ticket);
-            let seen = |at: usize| estimates[self.slots[at]];
-            let listed_price = |at: usize| self.arms[at].cost_hint.unwrap_or(seen(at).cost);
-            let mut singles: Vec<_> = self.ladder(query).collect();
-            crate::order::sort_by(&mut singles, |a, b| listed_price(a.0).total_cmp(&listed_price(b.0)));
-            let singles = singles.into_iter().map(|(at, model)| (model.clone(), seen(at))).collect();
-            let brief = Brief {
-                singles,
-                pass_mark: ticket.pass_mark,
-                goal: self.routing.goal(),
-                price: self.adaptive.price(),
-                explore,
-            };
-            plan = self.planner.plan(arm, &brief, &mut ticket);
+        seen: &Outlook,
+    ) {
+        let (arm, ticket) = (&self.arms[decision.arm], &mut decision.ticket);
+        if !matches!(arm.shape, Shape::Cascade | Shape::Vote(_)) {
+            return;
         }
-        Decision { arm: position, ticket, plan, shadow: None, why }
+        let entry = |(at, model): (usize, &Text)| (at, model.clone(), self.estimate(at, ticket, seen));
+        let mut singles: Vec<_> = self.ladder(query).map(entry).collect();
+        let place = |&(at, _, seen): &(usize, Text, Estimate)| match first == Some(at) {
+            true => -1.0,
+            false => self.arms[at].cost_hint.unwrap_or(seen.cost),
+        };
+        crate::order::sort_by(&mut singles, |a, b| place(a).total_cmp(&place(b)));
+        let brief = Brief {
+            singles: singles.into_iter().map(|(_, model, seen)| (model, seen)).collect(),
+            trial: first.is_some(),
+            pass_mark: ticket.pass_mark,
+            goal: self.routing.goal(),
+            price: self.adaptive.price(),
+            explore,
+        };
+        decision.plan = self.planner.plan(arm, &brief, ticket);
     }
 
     /// Adds the baseline as an audit of another arm's answer, or a challenger beside the baseline's.
@@ -266,46 +277,35 @@ impl Router {
         baseline: usize,
         query: &Query<'_>,
         permitted: &Mask<'_>,
+        seen: &Outlook,
     ) {
-        let Some(state) = &self.baseline else { return };
+        let (arms, Some(state)) = (&self.arms, &self.baseline) else { return };
         let Ticket { task_type, sketch, pass_mark, .. } = served.ticket.clone();
         let part = Some(Part::Shadow { baseline: state.arm.clone(), beside: served.ticket.arm.clone() });
         let mut ticket = Ticket { task_type, sketch, pass_mark, part, ..Ticket::default() };
-        let shadow = if served.arm != baseline {
-            (allows(permitted, baseline) && self.rng.unit() < Baseline::audit_rate(&self.routing))
-                .then_some(baseline)
-        } else {
-            None
-        };
-        let shadow = shadow.or_else(|| {
-            if !self.routing.shadow {
-                return None;
-            }
-            let estimates = self.adaptive.estimates(&ticket);
-            let entrant = |(position, arm): (usize, &'_ Arm)| {
-                (position, estimates[self.slots[position]].cost, arm.name.clone())
-            };
-            let rivals = self
-                .arms
-                .iter()
-                .enumerate()
-                .filter(|&(at, _)| at != baseline && at != served.arm && allows(permitted, at));
-            let rivals: Vec<_> = rivals.map(entrant).collect();
-            let entrants: Vec<_> = rivals
-                .iter()
-                .map(|(position, cost, arm)| Entrant { position: *position, arm, cost: *cost })
-                .collect();
+        let can_audit = served.arm != baseline && allows(permitted, baseline);
+        let shadow = if can_audit && self.rng.unit() < Baseline::audit_rate(&self.routing) {
+            Some(baseline)
+        } else if self.routing.shadow {
+            let cost = |position| self.estimate(position, &ticket, seen).cost;
+            let entrant = |position| Entrant { position, arm: &arms[position].name, cost: cost(position) };
+            let is_rival = |&at: &usize| at != baseline && at != served.arm && allows(permitted, at);
+            let entrants: Vec<_> = (0..arms.len()).filter(is_rival).map(entrant).collect();
             let terms = Terms {
                 routing: &self.routing,
                 price: self.adaptive.price(),
                 challengers: self.arms.len() - 1,
             };
             state.challenger(&ticket.task_type, &entrants, terms, &mut self.rng)
-        });
+        } else {
+            None
+        };
         if let Some(position) = shadow {
             let reason = if position == baseline { Reason::Baseline } else { Reason::Exploring };
-            let why = self.appoint(position, reason, &mut ticket);
-            served.shadow = Some(Box::new(self.planned(position, ticket, why, query, true)));
+            let why = self.appoint(position, reason, &mut ticket, seen);
+            let mut shadow = Box::new(Decision { arm: position, ticket, plan: None, shadow: None, why });
+            self.plan(&mut shadow, query, None, true, seen);
+            served.shadow = Some(shadow);
         }
     }
 

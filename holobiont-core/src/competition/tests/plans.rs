@@ -223,3 +223,25 @@ fn the_default_goal_does_not_serve_a_failed_answer_that_a_cascade_would_repair()
     };
     assert!(cascades(Routing::default()) && !cascades(Goal::within(0.4).into()));
 }
+
+#[test]
+fn a_model_that_seldom_fails_has_another_behind_it() {
+    let mut world = checked_cascade(0.0);
+    world.run("math", [0.96, 0.5, 0.5, 0.99], 600);
+    world.router.freeze(true);
+    let plan = decide(&mut world.router, &Query { checked: true, ..of_type("math") }).plan.unwrap();
+    assert!(&*plan.models[0] == "tiny" && plan.models.len() > 1, "{plan:?}");
+}
+
+#[test]
+fn a_model_that_is_being_tried_on_a_checked_task_leads_a_cascade() {
+    let mut world = checked_cascade(0.0);
+    world.run("math", [0.8, 0.5, 0.5, 0.9], 200);
+    let mut firsts = Vec::new();
+    for _ in 0..60 {
+        let plan = decide(&mut world.router, &Query { checked: true, ..of_type("math") }).plan.unwrap();
+        assert!(plan.models.len() > 1, "{plan:?}");
+        firsts.push(position(&plan.models[0]));
+    }
+    assert!(firsts.iter().any(|&first| first > 0), "{firsts:?}");
+}
