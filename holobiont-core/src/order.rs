@@ -24,6 +24,11 @@ pub(crate) fn sort_by<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) 
     }
 }
 
+#[cfg(feature = "knowledge")]
+pub(crate) fn sort_by_key<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) {
+    sort_by(items, |a, b| key(a).cmp(&key(b)));
+}
+
 fn positions(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
     let mut positions: Vec<_> = (0..count).collect();
     positions.sort_by(|&a, &b| compare(a, b));
@@ -35,6 +40,14 @@ pub(crate) fn map<K: Ord, V>(entries: impl IntoIterator<Item = (K, V)>) -> BTree
     let mut map = BTreeMap::new();
     map.extend(entries);
     map
+}
+
+/// The set that `collect` would give.
+#[cfg(feature = "knowledge")]
+pub(crate) fn set<K: Ord>(keys: impl IntoIterator<Item = K>) -> alloc::collections::BTreeSet<K> {
+    let mut set = alloc::collections::BTreeSet::new();
+    set.extend(keys);
+    set
 }
 
 #[cfg(test)]

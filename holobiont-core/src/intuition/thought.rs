@@ -296,7 +296,7 @@ impl Intuition {
         // In alphabetical order, which tells nothing of the guess and lets a provider cache the prompt.
         let mut labels: Vec<&str> =
             self.settings.labels.iter().chain(self.labels()).map(|it| it.trim()).collect();
-        labels.sort_unstable();
+        crate::order::sort_by(&mut labels, Ord::cmp);
         labels.dedup();
         Choice { is_open: self.settings.labels.is_empty() && labels.len() < limits::LABELS, labels }
     }

@@ -215,7 +215,7 @@ impl Network {
             ranked
                 .push((core::cmp::Reverse(if lesson.source == Source::User { *age } else { 4 * *age }), at));
         }
-        ranked.sort_unstable();
+        crate::order::sort_by(&mut ranked, Ord::cmp);
         let mut dropped = alloc::vec![false; self.lessons.all.len()];
         for &(_, at) in &ranked[..ranked.len().div_ceil(8)] {
             dropped[at] = true;

@@ -129,8 +129,8 @@ impl Knowledge {
 
     /// Like [`check`](Self::check), with what the host's functions gave.
     pub fn check_given(&self, results: &[FunctionResult]) -> DeckReport {
-        let by_test: BTreeMap<_, _> =
-            results.iter().map(|it| ((it.call.card.clone(), it.call.text.clone()), it)).collect();
+        let by_test =
+            crate::order::map(results.iter().map(|it| ((it.call.card.clone(), it.call.text.clone()), it)));
         self.check_with(|card, test| {
             let FunctionResult { text, failed, .. } =
                 by_test.get(&(Some(card.id.clone()), test.question.clone()))?;

@@ -89,7 +89,7 @@ impl Holdings {
             None => String::from(&**text),
         };
         let mut standing = memory.standing(task.user.as_deref()).unwrap_or_default();
-        standing.sort_by_key(|record| record.layer);
+        crate::order::sort_by_key(&mut standing, |record| record.layer);
         let (mut shown, mut left) = (Vec::<(Cited, String, bool)>::new(), rules.tokens);
         for record in standing {
             let text = said(&record.speaker, &record.text);

@@ -74,8 +74,8 @@ impl Colony {
     /// Erases the user's questions that hold a forgotten text, and the tasks that may have been shown one.
     pub(super) fn erase_traces(&mut self, doomed: &Doomed) -> Result<()> {
         let questions = self.shared.library.open().questions_of(&doomed.user);
-        let prints: BTreeSet<u64> =
-            questions.filter(|text| doomed.is_in(text)).map(|text| fingerprint_of(text)).collect();
+        let prints =
+            crate::order::set(questions.filter(|text| doomed.is_in(text)).map(|text| fingerprint_of(text)));
         if !prints.is_empty() {
             self.enter(Entry::ForgotQuestions(doomed.user.clone(), prints))?;
         }

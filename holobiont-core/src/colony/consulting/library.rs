@@ -262,7 +262,7 @@ impl Holdings {
         }
         if let Some(mut cards) = cards {
             self.deck.growth().apply(&mut cards);
-            let given: BTreeSet<Text> = cards.iter().map(|card| id_of(card).clone()).collect();
+            let given = crate::order::set(cards.iter().map(|card| id_of(card).clone()));
             let is_added = |card: &&Card| !self.given_cards.contains(&card.id) && !given.contains(&card.id);
             cards.extend(self.deck.cards().filter(is_added).cloned());
             if self.deck.is_blank() {

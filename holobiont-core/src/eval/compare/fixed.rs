@@ -67,7 +67,7 @@ impl Means {
 
 fn by_cost(arms: &[Point]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..arms.len()).collect();
-    order.sort_by(|&a, &b| {
+    crate::order::sort_by(&mut order, |&a, &b| {
         arms[a].cost.total_cmp(&arms[b].cost).then(arms[b].quality.total_cmp(&arms[a].quality))
     });
     order

@@ -141,7 +141,7 @@ impl Evaluation {
     fn write_table(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (mut arms, policies): (Vec<_>, Vec<_>) =
             self.contenders.iter().partition(|contender| contender.kind == ContenderKind::Arm);
-        arms.sort_by(|a, b| b.quality.estimate.total_cmp(&a.quality.estimate));
+        crate::order::sort_by(&mut arms, |a, b| b.quality.estimate.total_cmp(&a.quality.estimate));
         let groups =
             [policies, arms].map(|group| group.into_iter().map(|it| self.cells(it)).collect::<Vec<_>>());
         let cost = if self.by_tokens { "tokens" } else { "cost" };

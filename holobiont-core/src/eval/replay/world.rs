@@ -104,7 +104,7 @@ impl World {
         let overall = means(&by_type.concat());
         let best_single = (0..tasks.len()).map(|task| best(task, &overall)).collect();
         let mut ranking: Vec<usize> = (0..data.arms.len()).collect();
-        ranking.sort_by(|&a, &b| overall[b].total_cmp(&overall[a]));
+        crate::order::sort_by(&mut ranking, |&a, &b| overall[b].total_cmp(&overall[a]));
         Self { tasks, ranking, reference, best_single }
     }
 

@@ -1,6 +1,6 @@
 //! The log of questions that no card covered.
 
-use alloc::{collections::BTreeSet, vec::Vec};
+use alloc::vec::Vec;
 use core::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
@@ -86,7 +86,7 @@ impl Knowledge {
     /// The logged questions that no card covered, the most asked first.
     pub fn blind_spots(&self) -> Vec<BlindSpot> {
         let mut spots: Vec<_> = self.learned.blind_spots.iter().cloned().collect();
-        spots.sort_by_key(|spot| Reverse(spot.count));
+        crate::order::sort_by_key(&mut spots, |spot| Reverse(spot.count));
         spots
     }
 
@@ -104,7 +104,7 @@ impl Knowledge {
     pub(crate) fn forget_blind_spots_of(&mut self, persona: &str) {
         let log = &mut self.learned.blind_spots.0;
         let gone = log.extract_if(.., |Logged(.., asked)| asked.as_deref() == Some(persona));
-        let gone: BTreeSet<_> = gone.map(|Logged(print, spot, _)| (print, spot.user)).collect();
+        let gone = crate::order::set(gone.map(|Logged(print, spot, _)| (print, spot.user)));
         self.forget_proposals_of(|spot| gone.contains(&(fingerprint_of(&spot.question), spot.user.clone())));
     }
 

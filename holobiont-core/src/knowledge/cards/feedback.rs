@@ -1,6 +1,6 @@
 //! Learning from outcomes: what to match, how sure to be, and whom to trust.
 
-use alloc::{collections::BTreeSet, vec::Vec};
+use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
@@ -177,7 +177,7 @@ impl Knowledge {
         let cards: Vec<_> = dropped.map(|lesson| lesson.verdict.card().cloned()).collect();
         let count = cards.len();
         if count > 0 {
-            self.index.reteach(&BTreeSet::from_iter(cards), &self.learned.lessons);
+            self.index.reteach(&crate::order::set(cards), &self.learned.lessons);
         }
         count
     }

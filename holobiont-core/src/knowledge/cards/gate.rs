@@ -101,7 +101,7 @@ impl Gate {
         precision: f64,
         id: impl Fn(Slot) -> Text,
     ) -> Self {
-        lived.sort_by_key(|trial| trial.group);
+        crate::order::sort_by_key(&mut lived, |trial| trial.group);
         let Fitted { weights, mut offsets, chances } = logistic::fit(&lived, PRIOR);
         let lived: Vec<_> = chances.into_iter().zip(lived.iter().map(|trial| trial.right)).collect();
         let staged = tests.iter().chain(&decoys).map(|trial| {

@@ -178,7 +178,7 @@ impl Memory {
         if filter.episode.is_some() {
             records.reverse();
         }
-        records.sort_by_key(|record| record.time);
+        crate::order::sort_by_key(&mut records, |record| record.time);
         Ok(records)
     }
 

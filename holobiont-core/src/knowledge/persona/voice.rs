@@ -31,7 +31,9 @@ impl Table {
             let letters: Vec<char> = word.trim().chars().map(lower).collect();
             table.entry(letters[0]).or_default().push((letters, instead.clone()));
         }
-        table.values_mut().for_each(|entries| entries.sort_by_key(|(word, _)| usize::MAX - word.len()));
+        table
+            .values_mut()
+            .for_each(|entries| crate::order::sort_by_key(entries, |(word, _)| usize::MAX - word.len()));
         Self(table)
     }
 

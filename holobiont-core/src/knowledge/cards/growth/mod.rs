@@ -9,7 +9,7 @@ mod group;
 mod scan;
 mod trial;
 
-use alloc::{collections::BTreeMap, string::String, vec::Vec};
+use alloc::{string::String, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
@@ -112,7 +112,7 @@ impl Growth {
     /// Makes the approved changes to cards that were read afresh. Doing it twice changes nothing more.
     pub fn apply(&self, cards: &mut Vec<Card>) {
         let id = |card: &Card| if card.id.is_empty() { card.title.clone() } else { card.id.clone() };
-        let mut places: BTreeMap<_, _> = cards.iter().map(id).zip(0..).collect();
+        let mut places = crate::order::map(cards.iter().map(id).zip(0..));
         for proposal in self.0.that_are(Standing::Approved) {
             let place = places.get(&proposal.card.id).copied();
             match (place, proposal.applied_to(place.map(|place| &cards[place]))) {

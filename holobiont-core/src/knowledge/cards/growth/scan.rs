@@ -1,11 +1,6 @@
 //! Finds what is amiss, sorts it into what can be drafted and what cannot, and skips what has been handled.
 
-use alloc::{
-    collections::{BTreeMap, BTreeSet},
-    format,
-    string::String,
-    vec::Vec,
-};
+use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 use core::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
@@ -99,8 +94,8 @@ impl Knowledge {
     /// Groups of logged questions that still have no card, the most asked first.
     fn uncovered(&self) -> Vec<Gap> {
         let mut spots = self.blind_spots();
-        let logged: BTreeSet<_> =
-            spots.iter().map(|spot| (fingerprint_of(&spot.question), spot.user.clone())).collect();
+        let logged =
+            crate::order::set(spots.iter().map(|spot| (fingerprint_of(&spot.question), spot.user.clone())));
         let told = self.learned.lessons.iter().filter(|lesson| {
             lesson.verdict == Verdict::NoCard
                 && !logged.contains(&(lesson.print, lesson.question.user.clone()))
@@ -121,7 +116,7 @@ impl Knowledge {
         let asks = |spots: &[BlindSpot]| spots.iter().map(|spot| u64::from(spot.count)).sum::<u64>();
         let mut gaps = Vec::new();
         for mut wordings in by_domain.into_values() {
-            wordings.sort_by_key(|spots| Reverse(asks(spots)));
+            crate::order::sort_by_key(&mut wordings, |spots| Reverse(asks(spots)));
             for group in group::groups(wordings.iter().map(|spots| &*spots[0].question)) {
                 let mut gap =
                     Gap { questions: Vec::new(), held_out: Vec::new(), exclusion: None, prompt: None };
@@ -132,7 +127,7 @@ impl Knowledge {
                 gaps.push(gap);
             }
         }
-        gaps.sort_by_key(|gap| Reverse(asks(&gap.questions) + asks(&gap.held_out)));
+        crate::order::sort_by_key(&mut gaps, |gap| Reverse(asks(&gap.questions) + asks(&gap.held_out)));
         gaps
     }
 
@@ -162,12 +157,12 @@ impl Knowledge {
 /// `misses` are questions, each with how many times it counts.
 fn exclusion(card: &Card, misses: Vec<(BlindSpot, u32)>, times: u32) -> Option<Gap> {
     let texts = card.when.iter().chain(&card.parts).chain([&card.title, &card.answer, &card.body]);
-    let own: BTreeSet<_> = texts.flat_map(|text| group::topics(text)).collect();
+    let own = crate::order::set(texts.flat_map(|text| group::topics(text)));
     let mut strangers = BTreeMap::<u64, (u32, usize, Text)>::new();
     for (spot, weight) in &misses {
         let folded = fold(&spot.question);
         let foreign = words(&folded).filter(|word| !word.common && !own.contains(&word.stem));
-        for (stem, text) in foreign.map(|word| (word.stem, word.text)).collect::<BTreeMap<_, _>>() {
+        for (stem, text) in crate::order::map(foreign.map(|word| (word.stem, word.text))) {
             let (count, ..) = strangers.entry(stem).or_insert_with(|| (0, text.len(), text.into()));
             *count = count.saturating_add(*weight);
         }

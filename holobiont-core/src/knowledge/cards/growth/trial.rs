@@ -87,7 +87,7 @@ impl Knowledge {
 
     /// Tests and questions with feedback that went right before the change, and go wrong after it.
     fn regressions(&self, after: &Self, proposal: &mut Proposal) -> Vec<String> {
-        let own: BTreeSet<_> = proposal.questions.iter().map(|spot| fingerprint_of(&spot.question)).collect();
+        let own = crate::order::set(proposal.questions.iter().map(|spot| fingerprint_of(&spot.question)));
         // That no card answered a question is what the proposal is there to change.
         let others = |case: &Case| {
             case.verdict != Verdict::NoCard || !own.contains(&fingerprint_of(&case.question.text))
@@ -132,7 +132,7 @@ impl Knowledge {
             deck.check_when(slot?, when)
         };
         let mut faults = Vec::new();
-        for id in near.chain([added.id.clone()]).collect::<BTreeSet<_>>() {
+        for id in crate::order::set(near.chain([added.id.clone()])) {
             let Some(card) = after.card(&id) else { continue };
             for when in card.when.iter().filter(|when| problem(self, &id, when).is_none()) {
                 faults
