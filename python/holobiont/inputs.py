@@ -480,7 +480,8 @@ class Arm(TypedDict, total=False):
     """
     Something to choose. To a colony it is a swarm: a species with its models.
 
-    Arms that share a model or a species share evidence. Bare names that begin with the same word share a prior.
+    Arms that share a model or a species share evidence. Bare names that begin with the same word share a prior,
+    in which a larger size, such as `70b` beside `8b`, counts in an arm's favour.
     """
 
     cost_hint: float | None

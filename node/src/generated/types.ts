@@ -83,7 +83,8 @@ export type Answer =
 /**
  * Something to choose. To a colony it is a swarm: a species with its models.
  *
- * Arms that share a model or a species share evidence. Bare names that begin with the same word share a prior.
+ * Arms that share a model or a species share evidence. Bare names that begin with the same word share a prior,
+ * in which a larger size, such as `70b` beside `8b`, counts in an arm's favour.
  */
 export interface Arm {
   /**
