@@ -36,6 +36,8 @@ pub struct Colony {
     released: VecDeque<Output>,
     tickets: Tickets,
     refusals: Vec<(usize, Error)>,
+    /// What cut the last frame short.
+    fault: Option<Error>,
     frames: Frames,
 }
 
@@ -49,23 +51,33 @@ impl Colony {
             released: VecDeque::new(),
             tickets: Tickets::default(),
             refusals: Vec::new(),
+            fault: None,
             frames: Frames::default(),
         }
     }
 
     /// Takes in a batch of [inputs], and gives a [frame] of what there is to do.
+    ///
+    /// A frame must be read once it is begun, since it names slots and retires tickets. So an error that comes
+    /// meanwhile only ends it early, and is the next call's.
     pub fn drain(&mut self, batch: &[u8], figures: &mut [f64]) -> Result<&str> {
         self.input(batch)?;
+        self.fault.take().map_or(Ok(()), Err)?;
         self.frames.begin();
         let mut next =
             || if self.replica.is_some() { Ok(self.released.pop_front()) } else { self.handle.poll() };
         while !self.frames.is_full()
-            && let Some(output) = next()?
+            && let Some(output) = next().unwrap_or_else(|fault| {
+                self.fault = Some(fault);
+                None
+            })
         {
             self.frames.output(&output, &mut self.tickets, self.instance);
         }
         self.refusals.drain(..).for_each(|(ticket, error)| self.frames.refusal(ticket, &error));
-        self.frames.end_batch(self.handle.deadline());
+        if self.fault.is_none() {
+            self.frames.end_batch(self.handle.deadline());
+        }
         Ok(self.frames.finish(figures))
     }
 
