@@ -80,12 +80,12 @@ export class Colony {
 
   /** As `run`, but resolves once the answer is final. Judges and shadow runs go on until `settled()`. */
   answer<Output = unknown>(text: string, options: RunOptions<Output> = {}): Promise<Result<Output>> {
-    return new Promise<Result>((resolve, reject) => {
-      const answered = (outcome: core.Outcome): void =>
-        resolve((async () => (job as Job).present(outcome))());
+    // Presenting runs the caller's schema, so it waits for the caller's own async context.
+    return new Promise<() => Result | Promise<Result>>((resolve, reject) => {
+      const answered = (outcome: core.Outcome): void => resolve(() => (job as Job).present(outcome));
       const [result, job] = this.#start(text, options, { answered });
-      result.then(resolve, reject);
-    }) as Promise<Result<Output>>;
+      result.then(() => resolve(() => result), reject);
+    }).then((present) => present()) as Promise<Result<Output>>;
   }
 
   /** Starts a task, and gives its answer's text as it comes. */

@@ -107,6 +107,15 @@ await forEachBuild(
       );
     });
 
+    test("so has a schema that parses an early answer", async () => {
+      const user = new AsyncLocalStorage();
+      const validate = () => ({ value: user.getStore() });
+      const output = { "~standard": { validate, jsonSchema: { input: () => ({ type: "object" }) } } };
+      const [colony, names] = [single(async () => "{}"), ["ana", "bo", "cy"]];
+      const ask = async (name) => (await colony.answer(name, { output })).output;
+      assert.deepEqual(await Promise.all(names.map((name) => user.run(name, ask, name))), names);
+    });
+
     test("a model may itself run a task", async () => {
       const colony = single(async ({ messages }) =>
         messages[0].content === "outer" ? `${(await colony.run("inner")).answer}!` : "deep",
