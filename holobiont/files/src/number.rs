@@ -33,7 +33,7 @@ pub(crate) fn parse(text: &str, notation: Notation) -> Result<Option<f64>, &'sta
     let (whole, fraction) = match text.rfind(MARKS).map(|at| text.split_at(at)) {
         None => (text, ""),
         Some((whole, rest)) if whole.contains(&rest[..1]) => (text, ""),
-        Some((whole, rest)) if rest.starts_with(notation.decimal) || whole.contains(MARKS) => {
+        Some((whole, rest)) if rest.starts_with(notation.decimal) || whole.contains(parts_groups) => {
             (whole, &rest[1..])
         }
         Some((whole, rest)) => match ungrouped(text) {
@@ -54,9 +54,13 @@ pub(crate) fn parse(text: &str, notation: Notation) -> Result<Option<f64>, &'sta
     }
 }
 
+fn parts_groups(c: char) -> bool {
+    MARKS.contains(&c) || c.is_whitespace()
+}
+
 /// The digits of a whole number that is written in groups of three.
 fn ungrouped(text: &str) -> Option<String> {
-    let groups: Vec<_> = text.split(|c: char| MARKS.contains(&c) || c.is_whitespace()).collect();
+    let groups: Vec<_> = text.split(parts_groups).collect();
     let first = groups[0].trim_start_matches('-');
     let is_group = |group: &&str| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit());
     let is_grouped =
