@@ -171,4 +171,39 @@ await forEachBuild("adapters", ({ Colony, Model }) => {
       });
     });
   }
+
+  describe("servers that copy OpenAI", () => {
+    /** A colony whose client streams one of `replies` for each call. */
+    const open = (replies, bodies = []) => {
+      const create = async (body) => replies[bodies.push(body) - 1];
+      const m = Model.openai({ chat: { completions: { create } } }, "m");
+      return new Colony({ models: { m }, compete: ["solo"] });
+    };
+    const chunk = (delta, finish_reason) => ({ choices: [{ delta, finish_reason }] });
+
+    test("reasoning that only the total counts is paid for, and text may come in parts", async () => {
+      const content = [{ type: "thinking" }, { type: "text", text: "ok" }];
+      const usage = { prompt_tokens: 10, completion_tokens: 2, total_tokens: 112 };
+      const { answer, outputTokens } = await open([[chunk({ content }, "stop"), { usage }]]).stream("x")
+        .result;
+      assert.deepEqual([answer, outputTokens], ["ok", 102]);
+    });
+
+    test("a reply that the server gave up is no answer", async () => {
+      const colony = open([[chunk({ content: "Hal" }), chunk({}, "abort")]]);
+      await assert.rejects(collect(colony.stream("x")), { code: "model_failed", message: /abort/ });
+    });
+
+    test("calls that share an index stay apart, and signed reasoning goes back", async () => {
+      const call = (id, given) => ({
+        tool_calls: [{ index: 0, id, function: { name: "f", arguments: given } }],
+      });
+      const thought = { reasoning_details: [{ signature: "s" }] };
+      const asking = [chunk(thought), chunk(call("A", '{"n":1}')), chunk(call("B", { n: 2 }), "tool_calls")];
+      const [bodies, given] = [[], []];
+      const colony = open([asking, [chunk({ content: "ok" }, "stop")]], bodies);
+      await colony.stream("x", { tools: { f: { execute: ({ n }) => given.push(n) } } }).result;
+      assert.deepEqual([given, bodies[1].messages.at(-3).reasoning_details], [[1, 2], [{ signature: "s" }]]);
+    });
+  });
 });

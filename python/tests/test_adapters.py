@@ -183,15 +183,50 @@ def test_streamed_tool_calls_arrive_with_their_ids_from_anthropic(cls, provider)
         opening(),
         *block(0, {"type": "thinking", "thinking": "Hm."}, {"type": "signature_delta", "signature": "sig"}),
         *block(1, {"type": "tool_use", "id": "A", "name": "add", "input": {}}, *fragments),
-        *block(2, {"type": "tool_use", "id": "B", "name": "clock", "input": {}}),
+        *block(2, {"type": "text", "text": "\n\n"}),
+        *block(3, {"type": "tool_use", "id": "B", "name": "clock", "input": {}}),
         closing("tool_use"),
     ]
     provider.script = [calls, [opening(), *text_block("3 at noon"), closing()]]
-    assert list(colony_of(cls, provider.url).stream("Go", tools=[add, clock])) == ["3 at noon"]
+    assert "".join(colony_of(cls, provider.url).stream("Go", tools=[add, clock])).strip() == "3 at noon"
     asked, results = (turn["content"] for turn in provider.bodies[1]["messages"][-2:])
     assert asked[0] == {"type": "thinking", "thinking": "Hm.", "signature": "sig"}
     assert [use["input"] for use in asked[1:]] == [{"a": 1, "b": 2}, {}]
     assert [(result["tool_use_id"], result["content"]) for result in results] == [("A", "3"), ("B", "noon")]
+
+
+def test_calls_that_share_an_index_stay_apart_and_signed_reasoning_goes_back(provider):
+    calls = [
+        chunk(reasoning_details=[{"signature": "s"}]),
+        chunk(
+            tool_calls=[{"index": 0, "id": "A", "function": {"name": "add", "arguments": '{"a":1,"b":2}'}}]
+        ),
+        chunk("tool_calls", tool_calls=[{"index": 0, "id": "B", "function": {"name": "clock"}}]),
+    ]
+    provider.script = [calls, [chunk("stop", content="ok")]]
+    assert list(colony_of(openai.OpenAI, provider.url).stream("Go", tools=[add, clock])) == ["ok"]
+    asked, *results = provider.bodies[1]["messages"][-3:]
+    assert asked["reasoning_details"] == [{"signature": "s"}]
+    assert [(turn["tool_call_id"], turn["content"]) for turn in results] == [("A", "3"), ("B", "noon")]
+
+
+def test_reasoning_that_only_the_total_counts_is_paid_for(provider):
+    usage = {"prompt_tokens": 10, "completion_tokens": 2, "total_tokens": 112}
+    provider.script = [(200, completion("ok")[1] | {"usage": usage})]
+    assert colony_of(openai.OpenAI, provider.url).run("Go").output_tokens == 102
+
+
+def test_a_reply_that_the_server_gave_up_is_no_answer(provider):
+    provider.script = [[chunk(content="Hal"), chunk("abort")]]
+    with pytest.raises(ModelError, match="abort"):
+        list(colony_of(openai.OpenAI, provider.url).stream("Go"))
+
+
+def test_a_limit_that_is_too_large_is_not_sent_again_under_a_name_that_may_be_ignored(provider):
+    refusal = 400, {"error": {"message": "'max_tokens' or 'max_completion_tokens' is too large"}}
+    provider.script = [refusal, completion("with no limit")]
+    with pytest.raises(ModelError, match="too large"):
+        colony_of(openai.OpenAI, provider.url).run("Go")
 
 
 def test_a_parameter_that_a_model_refuses_is_left_out_from_then_on(provider):

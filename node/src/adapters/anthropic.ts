@@ -51,6 +51,7 @@ const COUNTS = [
 const STOPS: Record<string, Stop> = {
   max_tokens: "length",
   model_context_window_exceeded: "length",
+  pause_turn: "length",
   refusal: "refusal",
   tool_use: "tool_calls",
 };
@@ -161,7 +162,7 @@ async function* read(events: AsyncIterable<Event> | Event[], model: string): com
   }
   if (!reason) throw common.unfinished();
   if (reason === "schema_enforcement_failed")
-    throw new ModelError("other", "the provider could not fit the schema");
+    throw new ModelError("interrupted", "the provider could not fit the schema");
   yield { stop: STOPS[reason] ?? "end", ...toolsOf([...content.values()], model) };
 }
 

@@ -14,17 +14,23 @@ export interface OpenAIClient {
 
 /** A whole message, or a piece of one. */
 interface Delta {
-  content?: string | null;
+  content?: string | { type?: string; text?: string }[] | null;
   refusal?: string | null;
   reasoning?: string | null;
   reasoning_content?: string | null;
-  tool_calls?: {
-    index?: number;
-    id?: string;
-    function?: { name?: string; arguments?: string };
-    extra_content?: unknown;
-  }[];
+  reasoning_details?: unknown[] | null;
+  tool_calls?: Fragment[];
 }
+
+/** A tool call, or a piece of one. */
+interface Fragment {
+  index?: number;
+  id?: string;
+  function?: { name?: string; arguments?: string | object };
+  extra_content?: unknown;
+}
+
+type Call = ToolCall & Pick<Fragment, "index" | "extra_content">;
 
 interface Completion {
   error?: unknown;
@@ -32,17 +38,20 @@ interface Completion {
   usage?: {
     prompt_tokens?: number;
     completion_tokens?: number;
-    prompt_tokens_details?: { cached_tokens?: number };
+    total_tokens?: number;
+    prompt_cache_hit_tokens?: number;
+    prompt_tokens_details?: { cached_tokens?: number; cache_write_tokens?: number };
   };
 }
 
 /** What some providers want back with a turn that asked for tools. */
 interface Replay {
-  reasoning: Record<string, string>;
+  reasoning: Pick<Delta, "reasoning" | "reasoning_content" | "reasoning_details">;
   extra_content: unknown[];
 }
 
-const STOPS: Record<string, Stop> = { length: "length", content_filter: "refusal" };
+const STOPS: Record<string, Stop> = { length: "length", model_length: "length", content_filter: "refusal" };
+const BREAKS = ["error", "abort", "insufficient_system_resource"];
 
 export function openai(client: OpenAIClient, model: string, extra: common.Body): ModelFunction {
   expect(client?.chat?.completions?.create, "function", "client.chat.completions.create", "invalid_config");
@@ -113,7 +122,7 @@ function turn(message: Message, model: string): object {
 }
 
 async function* read(completions: AsyncIterable<Completion>, model: string): common.Pieces {
-  const calls = new Map<number | string, ToolCall & { extra?: unknown }>();
+  const calls: Call[] = [];
   const reasoning: Replay["reasoning"] = {};
   let stop: Stop | undefined;
   let hasRefused = false;
@@ -122,36 +131,61 @@ async function* read(completions: AsyncIterable<Completion>, model: string): com
     if (completion?.usage) yield usageOf(completion.usage);
     const choice = completion?.choices?.[0];
     const delta = choice?.message ?? choice?.delta ?? {};
-    if (choice?.finish_reason === "error")
-      throw new ModelError("interrupted", "the provider broke the reply off");
-    if (choice?.finish_reason || choice?.message) stop = STOPS[choice.finish_reason ?? ""] ?? "end";
+    const reason = choice?.finish_reason ?? "";
+    if (BREAKS.includes(reason))
+      throw new ModelError("interrupted", `the provider broke off the reply (${reason})`);
+    if (reason || choice?.message) stop = STOPS[reason] ?? "end";
     hasRefused ||= Boolean(delta.refusal);
-    const text = delta.content || delta.refusal;
+    const text = textOf(delta) || delta.refusal;
     if (text) yield text;
     for (const name of ["reasoning", "reasoning_content"] as const) {
       if (delta[name]) reasoning[name] = (reasoning[name] ?? "") + delta[name];
     }
-    for (const part of delta.tool_calls ?? []) {
-      const place = choice?.message ? calls.size : (part.index ?? part.id ?? [...calls.keys()].at(-1) ?? 0);
-      const call = calls.get(place) ?? { id: "", name: "", arguments: "" };
-      call.id ||= part.id ?? "";
-      call.name ||= part.function?.name ?? "";
-      call.arguments += part.function?.arguments ?? "";
-      call.extra ??= part.extra_content;
-      calls.set(place, call);
+    for (const detail of delta.reasoning_details ?? []) {
+      reasoning.reasoning_details ??= [];
+      reasoning.reasoning_details.push(detail);
+    }
+    for (const fragment of delta.tool_calls ?? []) {
+      const earlier = choice?.message ? undefined : continuedBy(fragment, calls);
+      const call = earlier ?? { index: fragment.index, id: "", name: "", arguments: "" };
+      const written = fragment.function?.arguments ?? "";
+      call.id ||= fragment.id ?? "";
+      call.name ||= fragment.function?.name ?? "";
+      call.arguments += typeof written === "string" ? written : JSON.stringify(written);
+      call.extra_content ??= fragment.extra_content;
+      if (!earlier) calls.push(call);
     }
   }
   if (!stop) throw common.unfinished();
   if (hasRefused) stop = "refusal";
-  if (calls.size === 0) return yield { stop };
+  if (calls.length === 0) return yield { stop };
   yield {
     stop: stop === "end" ? "tool_calls" : stop,
-    toolCalls: Array.from(calls.values(), ({ extra: _, ...call }) => call),
-    replay: { model, reasoning, extra_content: Array.from(calls.values(), (call) => call.extra ?? null) },
+    toolCalls: calls.map((call) => ({ id: call.id, name: call.name, arguments: call.arguments })),
+    replay: { model, reasoning, extra_content: calls.map((call) => call.extra_content ?? null) },
   };
 }
 
+function textOf({ content }: Delta): string | null | undefined {
+  if (!Array.isArray(content)) return content;
+  return content.map((part) => (part.type === "text" ? part.text : "")).join("");
+}
+
+/** The call that a streamed fragment continues. Some servers give every call the same index, or none. */
+function continuedBy({ index, id, function: given }: Fragment, calls: Call[]): Call | undefined {
+  const call = calls.findLast((call) => call.index === index);
+  const isAnother = given?.name && call?.name && (id ? id !== call.id : index == null);
+  return isAnother ? undefined : call;
+}
+
 function usageOf(usage: NonNullable<Completion["usage"]>): Reply {
-  const cachedTokens = usage.prompt_tokens_details?.cached_tokens;
-  return { inputTokens: usage.prompt_tokens, outputTokens: usage.completion_tokens, cachedTokens };
+  const { prompt_tokens: inputTokens, completion_tokens: written, prompt_tokens_details: details } = usage;
+  // Some servers count reasoning in the total alone.
+  const rest = inputTokens == null ? 0 : (usage.total_tokens ?? 0) - inputTokens;
+  return {
+    inputTokens,
+    outputTokens: rest > (written ?? 0) ? rest : written,
+    cachedTokens: details?.cached_tokens ?? usage.prompt_cache_hit_tokens,
+    cacheWriteTokens: details?.cache_write_tokens,
+  };
 }

@@ -113,6 +113,9 @@ class Adapter:
         blamed = next((name for name in self.optional if name in complaint and name not in refused), None)
         if getattr(error, "status_code", None) not in (400, 422) or blamed is None:
             raise error
+        # Some servers name both limits when either is too large, and others ignore the newer one.
+        if blamed == "max_completion_tokens" and "support" not in complaint:
+            raise error
         refused.add(blamed)
         # Otherwise the fault may lie in this task's value for it.
         if "support" in complaint and "schema" not in complaint.replace("json_schema", ""):

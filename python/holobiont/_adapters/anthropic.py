@@ -85,12 +85,13 @@ class Anthropic(Adapter):
         return Message(self.model)
 
 
-def _parse(arguments: str) -> Any:
-    """The colony tells the model of arguments that are not JSON; its history must still hold an object."""
+def _parse(arguments: str) -> Json:
+    """The colony tells the model of arguments that are no object; its history must still hold one."""
     try:
-        return json.loads(arguments)
+        value = json.loads(arguments)
     except ValueError:
         return {}
+    return value if isinstance(value, dict) else {}
 
 
 class Message(Reader):
@@ -153,6 +154,7 @@ class Message(Reader):
                 )
         reply.text, reply.stop, reply.tool_calls = self.text, STOPS.get(self.stop, "end"), calls
         if calls:
-            kept = [block for block in self.blocks.values() if block["type"] != "text" or block.get("text")]
+            blocks = self.blocks.values()
+            kept = [block for block in blocks if block["type"] != "text" or block.get("text", "").strip()]
             reply.replay = {"model": self.model, "content": kept}
         return reply

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from ..inputs import Stop
 
 STOPS: dict[str, Stop] = {"length": "length", "model_length": "length", "content_filter": "refusal"}
-REASONING = ("reasoning_content", "reasoning")
+BREAKS = ("error", "abort", "insufficient_system_resource")
+REASONING = ("reasoning_content", "reasoning", "reasoning_details")
 
 
 class OpenAI(Adapter):
@@ -79,8 +80,8 @@ class Completion(Reader):
     def __init__(self, model: str) -> None:
         self.model = model
         self.text = ""
-        self.reasoning: dict[str, str] = {}
-        self.calls: dict[object, Json] = {}
+        self.reasoning: Json = {}
+        self.calls: list[Json] = []
         self.counts: Json = {}
         self.finish: str | None = None
         self.is_refusal = False
@@ -102,41 +103,59 @@ class Completion(Reader):
         self.finish = choice.get("finish_reason") or self.finish
         message = choice.get(part) or {}
         for name in REASONING:
-            if isinstance(message.get(name), str):
-                self.reasoning[name] = self.reasoning.get(name, "") + message[name]
-        for position, fragment in enumerate(message.get("tool_calls") or ()):
-            # Some servers number no fragment, and send each call whole.
-            key = position if part == "message" else fragment.get("index", fragment.get("id"))
-            call = self.calls.setdefault(key, {"id": "", "name": "", "arguments": "", "extra_content": None})
+            if isinstance(piece := message.get(name), str | list):
+                self.reasoning[name] = self.reasoning[name] + piece if name in self.reasoning else piece
+        for fragment in message.get("tool_calls") or ():
+            call = self._continued_by(fragment) if part == "delta" else None
+            if call is None:
+                call = {"index": fragment.get("index"), "id": "", "name": "", "arguments": ""}
+                self.calls.append(call)
             function = fragment.get("function") or {}
             arguments = function.get("arguments") or ""
             call["id"] = fragment.get("id") or call["id"]
             call["name"] = function.get("name") or call["name"]
             call["arguments"] += arguments if isinstance(arguments, str) else json.dumps(arguments)
-            call["extra_content"] = fragment.get("extra_content") or call["extra_content"]
+            call["extra_content"] = fragment.get("extra_content") or call.get("extra_content")
         self.is_refusal |= bool(message.get("refusal"))
         content = message.get("content") or message.get("refusal") or ""
         return content if isinstance(content, str) else "".join(block.get("text", "") for block in content)
 
+    def _continued_by(self, fragment: Json) -> Json | None:
+        """The call that a streamed fragment continues. Some servers give every call one index, or none."""
+        index, given_id = fragment.get("index"), fragment.get("id")
+        call = next((call for call in reversed(self.calls) if call["index"] == index), None)
+        if call and call["name"] and (fragment.get("function") or {}).get("name"):
+            is_another = given_id != call["id"] if given_id else index is None
+            return None if is_another else call
+        return call
+
     def usage(self) -> Reply:
-        cached = (self.counts.get("prompt_tokens_details") or {}).get("cached_tokens")
+        details = self.counts.get("prompt_tokens_details") or {}
+        read, written = self.counts.get("prompt_tokens"), self.counts.get("completion_tokens")
+        # Some servers count reasoning in the total alone.
+        rest = 0 if read is None else (self.counts.get("total_tokens") or 0) - read
         return Reply(
-            input_tokens=self.counts.get("prompt_tokens"),
-            output_tokens=self.counts.get("completion_tokens"),
-            cached_tokens=cached or self.counts.get("prompt_cache_hit_tokens") or 0,
+            input_tokens=read,
+            output_tokens=rest if rest > (written or 0) else written,
+            cached_tokens=details.get("cached_tokens") or self.counts.get("prompt_cache_hit_tokens") or 0,
+            cache_write_tokens=details.get("cache_write_tokens") or 0,
         )
 
     def reply(self) -> Reply:
         if self.finish is None:
             raise Failure("the stream ended before the reply did", "interrupted")
+        if self.finish in BREAKS:
+            raise Failure(f"the provider broke off the reply ({self.finish})", "interrupted")
         reply = self.usage()
         reply.text = self.text
         reply.stop = (
             "refusal" if self.is_refusal else STOPS.get(self.finish, "tool_calls" if self.calls else "end")
         )
         if self.calls:
-            signatures = [call.pop("extra_content") for call in self.calls.values()]
-            reply.tool_calls = list(self.calls.values())
+            signatures = [call["extra_content"] for call in self.calls]
+            reply.tool_calls = [
+                {key: call[key] for key in ("id", "name", "arguments")} for call in self.calls
+            ]
             reply.replay = {"model": self.model, "reasoning": self.reasoning, "extra_content": signatures}
         return reply
 
