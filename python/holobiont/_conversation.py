@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ._json import encode
+from ._json import as_fields, encode
 from ._native import Conversation
 from .errors import for_code
 
@@ -16,6 +16,7 @@ def take_conversation(options: dict[str, Any]) -> tuple[list[Any], Conversation]
     prompts = {-1: _as_text(options.get("system"), "system")}
 
     def other(turn: Any, place: int) -> str | None:
+        turn = messages[place] = as_fields(turn)
         if isinstance(turn, Mapping):
             content = turn.get("content")
             if content is not None and not isinstance(content, str):

@@ -86,7 +86,7 @@ class Run:
         if not isinstance(text, str):
             if not isinstance(text, list | tuple):
                 raise TypeError(f"a task is a str or a list of messages, not {type(text).__name__}")
-            text, options["messages"] = "", [*options.get("messages", ()), *text]
+            text, options["messages"] = "", [*(options.get("messages") or ()), *text]
         self.messages, turns = take_conversation(options) if "messages" in options else ([], None)
         if options.get("budget", True) is None:
             del options["budget"]

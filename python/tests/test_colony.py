@@ -71,6 +71,11 @@ def test_a_conversation_may_be_given_in_openais_format():
     assert colony.run([{"role": "system", "content": "Be kind."}, *turns], species="solo").quality == 1
     assert (seen[0].system, seen[0].messages) == ("Be kind.", turns)
 
+    Turn = dataclasses.make_dataclass("Turn", ["role", "content"])
+    objects = [Turn("system", "Be kind."), *(Turn(**turn) for turn in turns)]
+    assert colony.run(objects, species="solo", messages=None).quality == 1
+    assert (seen[1].system, seen[1].messages) == ("Be kind.", turns)
+
 
 @pytest.mark.parametrize(
     ("settings", "message"),
