@@ -1,6 +1,5 @@
 //! A species at work on one task.
 
-use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -98,7 +97,7 @@ impl Protein {
             (Purpose::Tool, Fact::Failed(error)) => self.tools.record(index, error.message.into(), true),
             (Purpose::Draft, Fact::Replied { reply, model, cost }) => {
                 self.drafts[stage][index].cost += cost;
-                self.absorb_reply(setting, stage, index, reply, model);
+                self.absorb_reply(setting, stage, index, *reply, model);
             }
             (Purpose::Function, fact) if cfg!(feature = "knowledge") => {
                 if let Err(error) = errand::absorb(setting, stage, &mut self.drafts[stage][0], fact) {
@@ -125,7 +124,7 @@ impl Protein {
         setting: Setting<'_>,
         stage: usize,
         index: usize,
-        mut reply: Box<Reply>,
+        mut reply: Reply,
         model: Text,
     ) {
         if !setting.genome.stages[stage].reads.is_empty()
@@ -158,7 +157,7 @@ impl Protein {
             };
             (draft.text, draft.model, draft.progress) = (reply.text, model, Progress::Replied);
         } else if self.tools.rounds < setting.tool_rounds {
-            self.tools.begin_round(*reply, model, &setting.task.tools);
+            self.tools.begin_round(reply, model, &setting.task.tools);
         } else {
             draft.progress = Progress::Failed;
             self.tools.turns.push(Message::assistant(reply.text));
