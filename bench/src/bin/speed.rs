@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::hint::black_box;
 use std::io::stdin;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{env, fs};
 
@@ -18,6 +19,7 @@ use holobiont_core::trace::Event;
 use holobiont_core::{Colony, Config, Failure, Host, Reply, Request, Rng, Task, Text};
 
 const REPLY_BYTES: usize = 1024;
+const DIGITS: usize = 9;
 const QUALITY: [f64; 5] = [0.2, 0.4, 0.6, 0.7, 0.5];
 
 static CALLS: AtomicUsize = AtomicUsize::new(0);
@@ -66,16 +68,18 @@ impl Job {
 
 /// Answers at once with fresh bytes.
 fn fake(prompt: &str) -> Text {
-    thread_local! {
-        static PAGE: RefCell<String> = "lorem ipsum ".chars().cycle().take(REPLY_BYTES).collect::<String>().into();
-    }
+    static FILLER: LazyLock<String> =
+        LazyLock::new(|| "lorem ipsum ".chars().cycle().take(REPLY_BYTES - DIGITS).collect());
+    thread_local!(static PAGE: RefCell<String> = const { RefCell::new(String::new()) });
     READ.fetch_add(prompt.len(), Relaxed);
-    let (mut digits, mut number) = ([0; 9], CALLS.fetch_add(1, Relaxed));
-    for digit in &mut digits {
-        (*digit, number) = (b'0' + (number % 10) as u8, number / 10);
-    }
+    let mut number = CALLS.fetch_add(1, Relaxed);
     PAGE.with_borrow_mut(|page| {
-        page.replace_range(..digits.len(), str::from_utf8(&digits).expect("they are ASCII"));
+        page.clear();
+        for _ in 0..DIGITS {
+            page.push(char::from(b'0' + (number % 10) as u8));
+            number /= 10;
+        }
+        page.push_str(&FILLER);
         page.as_str().into()
     })
 }
