@@ -30,7 +30,7 @@ pub struct Goal {
 
 impl Goal {
     /// The share of quality that the default goal may give up.
-    pub const DEFAULT_WITHIN: f64 = 0.045;
+    pub const DEFAULT_WITHIN: f64 = 0.04;
 
     /// Maximises quality − `cost_weight` × cost ÷ the dearest arm's mean cost.
     pub fn weighted(cost_weight: f64) -> Self {

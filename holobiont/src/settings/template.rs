@@ -47,7 +47,7 @@ cost = 5.0
 const TAIL: &str = "
 # The goal: the cheapest mix of models and species whose quality is within this share of the best.
 # [routing]
-# within = 0.045
+# within = 0.04
 ";
 
 /// A commented config in TOML for the models of `provider` or, with none, for the embedded ones.
