@@ -16,6 +16,9 @@ pub(super) struct Budgets {
     pub budget: Budget,
     pub accounts: BTreeMap<Text, Budget>,
     pub task_budget: TaskBudget,
+    /// The caps of accounts that a later list left out. They admit no one, and hold again for one that returns.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    former: BTreeMap<Text, Budget>,
 }
 
 pub(super) fn keep_unless_stated<T: Clone + Default + PartialEq>(today: &mut T, saved: &T) {
@@ -34,7 +37,8 @@ fn keep_unless_capped(today: &mut Budget, saved: &Budget) {
 
 impl Budgets {
     pub fn of(config: &Config) -> Self {
-        Self { budget: config.budget, accounts: config.accounts.clone(), task_budget: config.task_budget }
+        let Config { budget, task_budget, .. } = *config;
+        Self { budget, accounts: config.accounts.clone(), task_budget, former: BTreeMap::new() }
     }
 
     /// These, and those of `saved` where one is not stated.
@@ -42,31 +46,30 @@ impl Budgets {
         keep_unless_capped(&mut self.budget, &saved.budget);
         keep_unless_stated(&mut self.accounts, &saved.accounts);
         // A server lists an account for each of its keys, whether or not it was given a cap for it.
-        let usual = saved.accounts.get(ANY_ACCOUNT).filter(|_| !self.accounts.contains_key(ANY_ACCOUNT));
+        let cap_of = |name: &str| saved.accounts.get(name).or_else(|| saved.former.get(name));
+        let usual = cap_of(ANY_ACCOUNT).filter(|_| !self.accounts.contains_key(ANY_ACCOUNT));
         for (name, budget) in &mut self.accounts {
-            saved
-                .accounts
-                .get(name)
-                .or(usual)
-                .into_iter()
-                .for_each(|saved| keep_unless_capped(budget, saved));
+            cap_of(name).or(usual).into_iter().for_each(|saved| keep_unless_capped(budget, saved));
         }
         keep_unless_stated(&mut self.task_budget, &saved.task_budget);
         self
     }
 
-    /// What a state remembers once these are stated. An account that they leave out keeps its cap, for its return.
+    /// What a state remembers once these are stated.
     pub fn over(self, saved: &Self) -> Self {
         let mut all = self.or(saved);
-        for (name, budget) in saved.accounts.iter().filter(|(_, budget)| !budget.caps().are_none()) {
-            all.accounts.entry(name.clone()).or_insert(*budget);
+        for (name, budget) in saved.accounts.iter().chain(&saved.former) {
+            if !budget.caps().are_none() && !all.accounts.contains_key(name) {
+                all.former.entry(name.clone()).or_insert(*budget);
+            }
         }
         all
     }
 
     /// Whether the colony or any account has a cap.
     pub fn has_cap(&self) -> bool {
-        self.accounts.values().chain([&self.budget]).any(|budget| !budget.caps().are_none())
+        let accounts = self.accounts.values().chain(self.former.values());
+        accounts.chain([&self.budget]).any(|budget| !budget.caps().are_none())
     }
 
     pub fn put_in(self, config: &mut Config) {

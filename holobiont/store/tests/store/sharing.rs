@@ -170,6 +170,11 @@ fn neither_a_period_alone_nor_another_list_of_accounts_lifts_a_cap() {
     assert_eq!(answered("accounts.db", listing(&[("ana", Some(1)), ("*", Some(2))]), Some("ana")), 1);
     assert_eq!(answered("accounts.db", listing(&[("bo", None)]), Some("bo")), 2);
     assert_eq!(answered("accounts.db", listing(&[("ana", None)]), Some("ana")), 0);
+
+    // Nor does a cap that was taken away come back for a process that lists no one.
+    assert_eq!(answered("lowered.db", listing(&[("ana", Some(100)), ("*", Some(1))]), None), 3);
+    assert_eq!(answered("lowered.db", listing(&[("*", Some(1))]), None), 3);
+    assert_eq!(answered("lowered.db", config(), Some("ana")), 1);
 }
 
 #[test]
