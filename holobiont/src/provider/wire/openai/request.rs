@@ -24,6 +24,7 @@ enum Format<'a> {
 enum Turn<'a> {
     Plain { role: &'static str, content: &'a str },
     Native(&'a Json),
+    Joined { role: &'static str, content: Value },
     Built(Value),
 }
 
@@ -53,13 +54,13 @@ pub(crate) fn fill(body: &mut Body, endpoint: &Endpoint, request: &Request) {
 fn turns<'a>(model: &str, messages: &'a [Message]) -> Vec<Turn<'a>> {
     let mut turns: Vec<Turn> = Vec::with_capacity(messages.len());
     for (at, message) in messages.iter().enumerate() {
-        let next = turn(model, message);
+        let mut next = turn(model, message);
         if let Some(last) = turns.last_mut()
             && messages[at - 1].native.is_empty() != message.native.is_empty()
-            && let Some(content) =
-                last.said_by_user().and_then(|first| Some(join(first, next.said_by_user()?)))
+            && let Some(second) = next.said_by_user()
+            && let Some(first) = last.said_by_user()
         {
-            *last = Turn::Built(json!({"role": "user", "content": content}));
+            *last = Turn::Joined { role: "user", content: join(first, second) };
         } else {
             turns.push(next);
         }
@@ -68,8 +69,11 @@ fn turns<'a>(model: &str, messages: &'a [Message]) -> Vec<Turn<'a>> {
 }
 
 impl Turn<'_> {
-    /// Its content, if it is a user's turn and holds nothing else.
-    fn said_by_user(&self) -> Option<Value> {
+    /// Its content, if it is a user's turn and holds nothing else. A joined one gives its own up, as it may be long.
+    fn said_by_user(&mut self) -> Option<Value> {
+        if let Self::Joined { content, .. } = self {
+            return Some(content.take());
+        }
         let mut turn = json!(self);
         let is_bare = turn["role"] == "user" && turn.as_object()?.len() == 2;
         is_bare.then(|| turn["content"].take()).filter(|content| content.is_string() || content.is_array())
@@ -82,8 +86,12 @@ fn join(first: Value, second: Value) -> Value {
         text => vec![json!({"type": "text", "text": text})],
     };
     match (first, second) {
-        (Value::String(first), Value::String(second)) => format!("{first}\n\n{second}").into(),
-        (first, second) => parts(first).into_iter().chain(parts(second)).collect(),
+        (Value::String(first), Value::String(second)) => (first + "\n\n" + &second).into(),
+        (first, second) => {
+            let mut all = parts(first);
+            all.extend(parts(second));
+            Value::Array(all)
+        }
     }
 }
 
