@@ -22,8 +22,10 @@ impl Conversation {
         let mut turns = Turns::default();
         for (place, turn) in messages.iter().enumerate() {
             if add_words(&mut turns, &turn).is_none() {
-                let json = other.call1((turn, place))?;
-                json.extract::<Option<Text<'_>>>()?.iter().for_each(|json| turns.other(json));
+                match other.call1((turn, place))?.extract::<Option<Text<'_>>>()? {
+                    Some(json) => turns.other(&json),
+                    None => turns.leave_out(),
+                }
             }
         }
         Ok(Self(Mutex::new(turns)))

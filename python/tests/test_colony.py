@@ -371,6 +371,12 @@ def test_content_may_be_a_list_of_text_parts():
         colony.run([{"role": "system", "content": [{"type": "image_url"}]}, turns[1]])
 
 
+def test_an_error_names_a_turn_by_its_place_among_all_that_were_given():
+    turns = [{"role": "system", "content": "Be brief."}, {"role": "narrator", "content": "a"}]
+    with pytest.raises(InputError, match=r"`messages\[1\].role`"):
+        Colony({"m": lambda request: "ok"}).run(turns)
+
+
 def test_a_pickle_keeps_the_settings_and_what_was_learned():
     colony = Colony({"m": echo}, budget={"calls": 2}, compete=["solo"])
     first = colony.run("One")

@@ -8,6 +8,7 @@ use crate::{Code, Error, Result, from_json};
 #[derive(Debug, Default)]
 pub struct Turns {
     messages: Vec<Message>,
+    left_out: usize,
     fault: Option<Error>,
 }
 
@@ -24,7 +25,7 @@ impl Turns {
 
     /// Adds any `Message`, as JSON. If it is none, the task will be refused.
     pub fn other(&mut self, json: &str) {
-        let place = self.messages.len();
+        let place = self.messages.len() + self.left_out;
         match from_json(json, Code::InvalidTask) {
             Ok(message) => self.messages.push(message),
             Err(error) => drop(self.fault.get_or_insert_with(|| match error.message.strip_prefix('`') {
@@ -32,6 +33,11 @@ impl Turns {
                 None => error.at(format_args!("`messages[{place}]`")),
             })),
         }
+    }
+
+    /// Counts a turn that the host dealt with itself, so that an error names a later one by its place.
+    pub fn leave_out(&mut self) {
+        self.left_out += 1;
     }
 
     pub(super) fn into_messages(self) -> Result<Option<Vec<Message>>> {
