@@ -37,10 +37,28 @@ type Nearby = Vec<(Order, f64, f64)>;
 
 struct Ladder {
     steps: Vec<Step>,
+    /// Positions of the steps, the cheapest first.
+    by_cost: Vec<usize>,
     errors: Errors,
 }
 
 impl Ladder {
+    fn new(steps: Vec<Step>, errors: Errors) -> Self {
+        let mut by_cost: Vec<usize> = (0..steps.len()).collect();
+        crate::order::sort_by(&mut by_cost, |&a, &b| steps[a].cost.total_cmp(&steps[b].cost));
+        Self { steps, by_cost, errors }
+    }
+
+    /// The rungs of `order`, and each other step unless a cheaper one that is not in it is as likely to be right.
+    fn contenders(&self, order: &Order) -> impl Iterator<Item = usize> {
+        let (mut contends, mut likeliest) = (alloc::vec![true; self.steps.len()], 0.0);
+        for &at in self.by_cost.iter().filter(|at| !order.contains(at)) {
+            contends[at] = self.steps[at].chances[0] > likeliest;
+            likeliest = self.steps[at].chances[0].max(likeliest);
+        }
+        (0..self.steps.len()).filter(move |&at| contends[at])
+    }
+
     /// The expected true quality and cost of asking in this order.
     fn outcome(&self, order: &[usize]) -> (f64, f64) {
         let Errors { false_pass, false_fail } = self.errors;
@@ -77,7 +95,7 @@ impl Ladder {
             ));
         };
         consider(order);
-        for step in 0..self.steps.len() {
+        for step in self.contenders(order) {
             let rest: Order = order.iter().copied().filter(|&other| other != step).collect();
             if rest.len() < order.len() {
                 consider(&rest);
@@ -137,7 +155,7 @@ pub(super) fn plan(skills: &Skills, task_type: &str, brief: &Brief) -> Plan {
         cost: skills.cost(task_type, model).unwrap_or(seen.cost),
     };
     let steps = brief.singles.iter().map(|single| step(single, optimism)).collect();
-    let ladder = Ladder { steps, errors: skills.errors() };
+    let ladder = Ladder::new(steps, skills.errors());
     let tolerant = brief.goal.tolerance().is_some() && brief.goal.mean_cost.is_none();
     let mut order = if tolerant {
         // The policy spends the tolerance, in choosing among arms. A cascade that also spent it would
