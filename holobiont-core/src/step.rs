@@ -91,8 +91,18 @@ pub(crate) struct Terms {
     pub length: Length,
     /// An earlier call had the same prompt, so this one is useless unless it is a fresh draw.
     pub resample: bool,
-    /// Whether another model may stand in.
-    pub replaceable: bool,
+    pub recourse: Recourse,
+}
+
+/// What a call does when its model is in trouble and another is well.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Recourse {
+    /// It waits, or fails.
+    Stay,
+    /// Another model stands in.
+    StandIn,
+    /// It fails at once, so that its cascade climbs.
+    NextRung,
 }
 
 /// The token limit of a reply.

@@ -14,7 +14,7 @@ use super::{Colony, Output, WorkId};
 use crate::budget::{Amount, Hold};
 use crate::error::error;
 use crate::firewall::{Key, Place};
-use crate::step::{Length, Purpose, Step, Terms};
+use crate::step::{Length, Purpose, Recourse, Step, Terms};
 use crate::trace::{Kind, json};
 use crate::{Model, Request, Task, Text};
 
@@ -56,7 +56,7 @@ impl Colony {
         }
         let call = Box::new(Call {
             request,
-            terms: Terms { replaceable: terms.replaceable && !step.shadow, ..terms },
+            terms: if step.shadow { Terms { recourse: Recourse::Stay, ..terms } } else { terms },
             species,
             state: CallState::Loose,
             failures: 0,

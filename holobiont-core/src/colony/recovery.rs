@@ -12,7 +12,7 @@ use super::{Colony, Output, WorkId};
 use crate::budget::Amount;
 use crate::error::error;
 use crate::firewall::{Key, Permit, Setback, describe};
-use crate::step::{Fact, Purpose};
+use crate::step::{Fact, Purpose, Recourse};
 use crate::trace::{Kind, json};
 use crate::{Error, Failure, FailureKind};
 
@@ -122,13 +122,12 @@ impl Colony {
     /// Moves a loose call to the best model that may stand in. As a `last_resort`, one that is being avoided will do.
     pub(super) fn fail_over(&mut self, job: &mut Job, key: Key, last_resort: bool) -> bool {
         let (now, task) = (self.clock.steady, &job.brief.task);
-        let Some(call) = self.work[key]
-            .call
-            .as_ref()
-            .filter(|call| call.terms.replaceable && self.config.mechanisms.failover)
-        else {
-            return false;
+        let may_move = |call: &&Call| match call.terms.recourse {
+            Recourse::Stay => false,
+            Recourse::StandIn => self.config.mechanisms.failover,
+            Recourse::NextRung => self.config.mechanisms.failover && !last_resort,
         };
+        let Some(call) = self.work[key].call.as_deref().filter(may_move) else { return false };
         let may_stand_in = |lane: &&Lane| {
             let name = &lane.model.name;
             let is_new = *name != call.request.model && !call.abandoned.contains(name);
@@ -147,6 +146,14 @@ impl Colony {
         let Some(model) = listed.filter(may_stand_in).min_by_key(rank).map(|lane| lane.model.clone()) else {
             return false;
         };
+        if call.terms.recourse == Recourse::NextRung {
+            let error = error!(
+                ModelFailed,
+                "`{}` is failing or rate limited, and was passed over", call.request.model
+            );
+            self.fail(job, key, error);
+            return true;
+        }
 
         let work = self.close(job, key);
         let Some(mut call) = work.call else { return false };

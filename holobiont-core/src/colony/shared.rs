@@ -254,9 +254,8 @@ impl Shared {
         may_mutate: bool,
         trace: &mut Trace,
     ) {
-        let ticket = &episode.lesson.ticket;
         if let Some(fingerprint) = episode.fingerprint {
-            self.engrams.note(fingerprint, &ticket.arm, quality < config.pass_mark);
+            self.engrams.note(fingerprint, &episode.lesson, quality, config.pass_mark);
         }
         if episode.lesson.replaces.is_some() {
             return;

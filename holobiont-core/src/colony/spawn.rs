@@ -14,7 +14,7 @@ use crate::species::Blueprint;
 use crate::step::Step;
 use crate::trace::{Kind, json};
 use crate::verdict::Seat;
-use crate::{Mode, Model, Task, Text, TypedBy};
+use crate::{Mode, Task, Text, TypedBy};
 
 impl Colony {
     pub(super) fn earlier_life(&self, task: &Task) -> Option<&Resumable> {
@@ -72,7 +72,7 @@ impl Colony {
         let task = &brief.task;
         let mut eligible = core::mem::take(&mut self.eligible);
         // The models may have changed while the task waited.
-        let usable = self.narrow(self.field(task)?, brief, deadline, &mut eligible);
+        let mut usable = self.narrow(self.field(task)?, brief, deadline, &mut eligible);
         let stays = task
             .stay_on
             .as_ref()
@@ -87,8 +87,7 @@ impl Colony {
             let first = eligible.iter().position(|&is_eligible| is_eligible);
             prefer(&mut eligible, |at| Some(at) == first);
         } else if let Some(fingerprint) = fingerprint.filter(|_| is_free && task.conversation.is_none()) {
-            let failed: Vec<&Text> = self.shared.engrams.failed_by(fingerprint).collect();
-            prefer(&mut eligible, |at| !failed.contains(&&self.roster.arms[at].name));
+            usable = self.avoid_failures(task, fingerprint, usable, &mut eligible);
         }
         let is_restricted = usable.count_ones() as usize != self.config.models.len();
         // A baseline may be the only single call that competes, and a cascade must not take it for the only model.
@@ -139,9 +138,37 @@ impl Colony {
         })
     }
 
+    /// Keeps the task from the deterministic models that have lately failed it, as single calls and as
+    /// rungs. Returns the models that are left.
+    fn avoid_failures(
+        &self,
+        task: &Task,
+        fingerprint: u32,
+        usable: ModelSet,
+        eligible: &mut [bool],
+    ) -> ModelSet {
+        let failed: Vec<&Text> = self.shared.engrams.failed_by(fingerprint).collect();
+        let (steady, swarms) = (self.deterministic(task), &self.roster.swarms);
+        prefer(eligible, |at| {
+            swarms[at].models & !steady != 0 || !failed.contains(&&self.roster.arms[at].name)
+        });
+        let left = usable & !(steady & self.models_where(|_, model| failed.contains(&&model.name)));
+        let is_cascade = |at: usize| swarms[at].shape == Shape::Cascade;
+        if left == usable || !(0..swarms.len()).any(|at| eligible[at] && is_cascade(at)) {
+            return usable;
+        }
+        let has_ladder = (left & self.roster.answering).count_ones() >= 2;
+        let fits = |at| if is_cascade(at) { has_ladder } else { swarms[at].models & !left == 0 };
+        if prefer(eligible, fits) { left } else { usable }
+    }
+
+    fn deterministic(&self, task: &Task) -> ModelSet {
+        self.models_where(|_, model| task.temperature.or(model.temperature) == Some(0.0))
+    }
+
     /// A hash of the task, if some model would answer it the same way twice.
     fn fingerprint(&self, task: &Task) -> Option<u32> {
-        let can_repeat = self.config.models.iter().any(|model| is_deterministic(task, model));
+        let can_repeat = self.deterministic(task) != 0;
         let is_all_text = task.extras.as_ref().is_none_or(|extras| extras.bytes(&task.messages) == 0);
         (can_repeat && self.config.mechanisms.engrams && task.tools.is_empty() && is_all_text).then(|| {
             let mut hasher = crate::crc::hasher();
@@ -208,8 +235,10 @@ impl Colony {
                 .emit(Kind::TraitActivation, || json!({"type": ticket.task_type, "traits": traits.names()}));
             blueprint.preface = Some(traits.preface());
         }
-        let repeats = swarm.shape == Shape::Single
-            && swarm.models & !self.models_where(|_, model| is_deterministic(task, model)) == 0;
+        let repeats = match swarm.shape {
+            Shape::Cascade => task.check,
+            shape => shape == Shape::Single && swarm.models & !self.deterministic(task) == 0,
+        };
         Hatchling { ticket, blueprint, traits, entrant, panel, fingerprint: fingerprint.filter(|_| repeats) }
     }
 
@@ -219,8 +248,4 @@ impl Colony {
         let models = models.map(|&model| self.config.models[model].name.clone()).collect();
         Plan { models, quorum: 2, pass_mark: task.check.then_some(self.config.pass_mark), ..Plan::default() }
     }
-}
-
-fn is_deterministic(task: &Task, model: &Model) -> bool {
-    task.temperature.or(model.temperature) == Some(0.0)
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Episode;
 use crate::Text;
+use crate::competition::Lesson;
 
 const KEPT_FAILURES: usize = 256;
 
@@ -14,12 +15,24 @@ const KEPT_FAILURES: usize = 256;
 pub(crate) struct Engrams {
     /// Episodes past the queen's checkpoint: she has yet to consolidate them into the trails.
     pub unconsolidated: VecDeque<Episode>,
-    /// Tasks that a deterministic swarm has lately failed. One such episode is proof, where a trail needs many.
+    /// Tasks that a model has lately failed. If it is deterministic, one such episode is proof, where a trail needs many.
     failures: VecDeque<(u32, Text)>,
 }
 
 impl Engrams {
-    pub fn note(&mut self, fingerprint: u32, swarm: &Text, failed: bool) {
+    /// Notes how the swarm did or, of a cascade, how each of its models did.
+    pub fn note(&mut self, fingerprint: u32, lesson: &Lesson, quality: f64, pass_mark: f64) {
+        if lesson.rungs.is_empty() {
+            self.mark(fingerprint, &lesson.ticket.arm, quality < pass_mark);
+        }
+        for rung in &lesson.rungs {
+            if let Some(quality) = if rung.given { Some(quality) } else { rung.checked } {
+                self.mark(fingerprint, &rung.model, quality < pass_mark);
+            }
+        }
+    }
+
+    fn mark(&mut self, fingerprint: u32, swarm: &Text, failed: bool) {
         self.failures.retain(|failure| (failure.0, &failure.1) != (fingerprint, swarm));
         if failed {
             self.failures.push_front((fingerprint, swarm.clone()));

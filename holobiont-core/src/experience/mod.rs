@@ -38,7 +38,7 @@ pub(crate) struct Episode {
     pub traits: TraitSet,
     #[serde(skip_serializing_if = "is_default")]
     pub troubles: Troubles,
-    /// A hash of the task, if the swarm would give the same answer to it again.
+    /// A hash of the task, if the swarm, or one of its rungs, may give the same answer to it again.
     #[serde(skip_serializing_if = "is_default")]
     pub fingerprint: Option<u32>,
 }

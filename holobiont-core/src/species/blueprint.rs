@@ -11,7 +11,7 @@ use super::draft::Draft;
 use super::{Mode, Setting};
 use crate::answer::quote;
 use crate::competition::Plan;
-use crate::step::{Length, Terms};
+use crate::step::{Length, Recourse, Terms};
 use crate::{Message, Request, Text};
 
 const NUMBERS: [&str; crate::limits::FAN_OUT] =
@@ -96,10 +96,22 @@ impl<'a> Setting<'a> {
         // Calls that are each shown a draft as their own differ already.
         let resample =
             repeats && !gene.has_angles() && !gene.reads.iter().any(|&read| self.pairs_up(stage, read));
-        // A cascade has its next rung; a provider's tool call ids mean nothing to another.
-        let replaceable =
-            gene.stage.mode != Mode::Cascade && gene.stage.model.is_none() && !task.is_in_tool_loop();
-        (request, Terms { length, resample, replaceable })
+        (request, Terms { length, resample, recourse: self.recourse(stage, &drafts[stage]) })
+    }
+
+    /// That of the call which follows the stage's `earlier` ones.
+    fn recourse(&self, stage: usize, earlier: &[Draft]) -> Recourse {
+        let rules = &self.genome.stages[stage].stage;
+        // A provider's tool call ids mean nothing to another.
+        if rules.model.is_some() || self.task.is_in_tool_loop() {
+            return Recourse::Stay;
+        }
+        match rules.mode {
+            Mode::Cascade if earlier.len() + 1 < self.plan(stage).models.len() => Recourse::NextRung,
+            // The stand-in might be a model whose answer has just been found wanting.
+            Mode::Cascade if earlier.iter().any(Draft::has_text) => Recourse::Stay,
+            _ => Recourse::StandIn,
+        }
     }
 
     /// Only the developer's and the species' own words go in here, never a user's or a model's.

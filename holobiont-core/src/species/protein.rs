@@ -9,7 +9,7 @@ use super::tool_loop::{self, ToolLoop};
 use super::{Blueprint, Gene, Genome, Mode, StageKind, StopIf, errand};
 use crate::competition::Rung;
 use crate::error::error;
-use crate::step::{Fact, Need, Purpose, Step};
+use crate::step::{Fact, Need, Purpose, Recourse, Step};
 use crate::{Code, Error, Message, Reply, Request, Stop, Task, Text};
 
 /// What stays the same while a protein runs.
@@ -232,7 +232,7 @@ impl Protein {
             let Request { messages, model, .. } = Arc::make_mut(&mut request);
             messages.extend_from_slice(&self.tools.turns);
             model.clone_from(self.tools.model.as_ref().expect("a model asked for the tools"));
-            terms.replaceable = false;
+            terms.recourse = Recourse::Stay;
             let step = Step { round: self.tools.rounds, ..Step::new(Purpose::Draft, stage, 0) };
             needs.push((step, Need::Call(request, terms)));
         }

@@ -4,7 +4,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::{Audit, Seat, judge};
-use crate::step::{Fact, Length, Need, Purpose, Step, Terms};
+use crate::step::{Fact, Length, Need, Purpose, Recourse, Step, Terms};
 use crate::{Error, Message, Scorer, Task, Text};
 
 /// Judges whose scores lie further apart than this did not see the same thing.
@@ -72,7 +72,8 @@ impl Scoring {
             return Self::default();
         }
         let (brief, label) = case.brief();
-        let terms = Terms { length: Length::Exactly(case.judge_tokens), resample: false, replaceable: false };
+        let terms =
+            Terms { length: Length::Exactly(case.judge_tokens), resample: false, recourse: Recourse::Stay };
         let before = needs.len();
         for (at, seat) in case.panel.iter().enumerate() {
             let planted = seat.audited.then(|| (Purpose::Audit, case.planted_answer()));

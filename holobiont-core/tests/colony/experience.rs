@@ -69,6 +69,22 @@ fn a_deterministic_model_is_not_given_a_task_that_it_has_just_failed() {
 }
 
 #[test]
+fn a_cascade_leaves_out_a_deterministic_model_that_has_just_failed_the_task() {
+    let model =
+        |name, price| json!({"name": name, "temperature": 0, "input_price": price, "output_price": price});
+    let config = parse(json!({"models": [model("dear", 30), model("fair", 10), model("cheap", 1)]}));
+    let run = |config| {
+        let is_doomed = |call: &Seen| call.is("cheap") && call.prompt() == "hard";
+        let mut sim = Sim::new(config, move |call| say(if is_doomed(call) { "wrong" } else { "right" }));
+        let text = |n: usize| if n % 40 == 39 { "hard".into() } else { format!("easy {n}") };
+        assert_eq!(mean_quality(&run_many(&mut sim, 400, |n| checked(Task::new(text(n))))), 1.0);
+        sim.calls.iter().filter(|call| is_doomed(call)).count()
+    };
+    let (with, without) = with_and_without(|on| &mut on.engrams, config, run);
+    assert!(with == 1 && without >= 4, "{with} {without}");
+}
+
+#[test]
 fn a_split_verdict_stays_out_of_the_trails_until_feedback_settles_it() {
     let config = parse(json!({"models": [{"name": "m"}], "judges": {"models": ["m"], "audit": false}}));
     let run = |config| {

@@ -161,6 +161,24 @@ fn a_cascade_steps_over_a_model_that_fails() {
     assert_eq!((outcome.model.as_deref(), outcome.stopped), (Some("medium"), None));
 }
 
+#[test]
+fn a_cascade_does_not_wait_for_a_model_in_a_long_cool_down() {
+    let mut sim =
+        Sim::new(ladder(), |call| if call.is("small") { throttle(Some(60_000)) } else { say("right") });
+    let outcome = sim.run(checked(Task::new("q").by("cascade")));
+    assert_eq!((outcome.model.as_deref(), outcome.stopped), (Some("medium"), None));
+    assert!(sim.elapsed < 1000, "{}", sim.elapsed);
+}
+
+#[test]
+fn a_checked_task_outlives_every_model_of_its_plan() {
+    let mut sim = Sim::new(ladder(), |call| say(if call.is("large") { "wrong" } else { "right" }));
+    (0..300).for_each(|_| drop(sim.run(checked(Task::new("q")))));
+    sim.model = Box::new(|call| if call.is("large") { say("right") } else { fail(FailureKind::Unavailable) });
+    let outcomes = sim.run_all(vec![checked(Task::new("q")); 20]);
+    assert!(outcomes.iter().all(|outcome| outcome.model.as_deref() == Some("large")), "{outcomes:?}");
+}
+
 fn with_species(stages: Value) -> Config {
     parse(json!({"models": [{"name": "m"}, {"name": "n"}], "species": [{"name": "own", "stages": stages}]}))
 }

@@ -11,7 +11,7 @@ use super::Colony;
 use super::job::Job;
 use super::shared::Record;
 use crate::intuition::{Answer, Experience, Forget, Intuition, Query, Settings, Shape, Thought, Verdict};
-use crate::step::{Fact, Length, Step, Terms};
+use crate::step::{Fact, Length, Recourse, Step, Terms};
 use crate::trace::Kind;
 use crate::{Config, Recognition, Request, Result, Task, Text, TypedBy};
 
@@ -186,7 +186,7 @@ impl Colony {
                 let terms = Terms {
                     length: Length::Exactly(question.request.max_tokens),
                     resample: false,
-                    replaceable: false,
+                    recourse: Recourse::Stay,
                 };
                 self.order_call(
                     job,
