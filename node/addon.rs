@@ -9,6 +9,10 @@ use napi::Result;
 use napi::bindgen_prelude::Uint8Array;
 use napi_derive::napi;
 
+/// With many tasks in flight, the system's allocator takes a quarter of the time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// napi's macro takes a mutable slice only by another name.
 type Figures<'a> = &'a mut [f64];
 
@@ -19,6 +23,11 @@ fn throw(error: facade::Error) -> napi::Error {
 #[napi]
 pub fn command(command: String) -> Result<String> {
     facade::command(&command).map_err(throw)
+}
+
+#[napi]
+pub fn new_instance() -> f64 {
+    facade::new_instance() as f64
 }
 
 #[napi]

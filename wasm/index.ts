@@ -36,6 +36,11 @@ class Router extends glue.Router {
   }
 }
 
+function newInstance(): number {
+  const [high = 0, low = 0] = crypto.getRandomValues(new Uint32Array(2));
+  return (high >>> 11) * 2 ** 32 + low;
+}
+
 let loading: Promise<void> | undefined;
 
 /** Loads the WebAssembly module, by default from beside this script. A later call waits for the first. */
@@ -54,5 +59,5 @@ async function load(given: ModuleSource | Promise<ModuleSource> | undefined): Pr
   const isFile = source instanceof URL && source.protocol === "file:";
   const bytes = isFile ? globalThis.process?.getBuiltinModule?.("node:fs").readFileSync(source) : undefined;
   await loadGlue({ module_or_path: bytes ?? source });
-  install({ ...glue, Colony, Router } as unknown as Engine);
+  install({ ...glue, Colony, Router, newInstance } as unknown as Engine);
 }

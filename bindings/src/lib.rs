@@ -53,4 +53,4 @@ pub use router::{ArmSpec, ChoiceOptions, Router, RouterCommand};
 #[cfg(feature = "schema")]
 pub use schema::schema;
 #[cfg(feature = "store")]
-pub use {colony::Until, holobiont_store::Receipt};
+pub use {colony::Until, holobiont_store::Receipt, holobiont_store::new_instance};

@@ -80,14 +80,17 @@ function wasm(name) {
 
 async function scripts() {
   const common = { bundle: true, target: "es2022", logLevel: "warning" };
-  await build({
-    ...common,
-    entryPoints: ["node/src/index.ts"],
-    platform: "node",
-    outfile: "node/dist/index.cjs",
-  });
-  // One copy of the classes, however the package is imported.
-  writeFileSync("node/dist/index.js", 'export * from "./index.cjs";\n');
+  const forNode = { ...common, entryPoints: ["node/src/index.ts"], platform: "node" };
+  await build({ ...forNode, outfile: "node/dist/index.cjs" });
+  // One copy of the classes, however the package is imported. With `export *`, Node would scan that
+  // bundle for their names, which takes three times as long as all the rest of the import.
+  const { metafile } = await build({ ...forNode, format: "esm", metafile: true, write: false });
+  const names = Object.values(metafile.outputs)[0].exports.join(", ");
+  const wrapper = `import { createRequire } from "node:module";
+const require = createRequire(import.meta.url);
+export const { ${names} } = require("./index.cjs");
+`;
+  writeFileSync("node/dist/index.js", wrapper);
   for (const [name, [entry]] of Object.entries(MODULES)) {
     const glue = `./wasm/dist/glue/${name}/holobiont_wasm.js`;
     if (!existsSync(glue)) continue;

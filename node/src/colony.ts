@@ -2,7 +2,7 @@
 
 import { command, decode, encode, expect, type TypeName } from "./convert.js";
 import { cancelled, Driver } from "./driver.js";
-import { native, newInstance } from "./engine.js";
+import { native } from "./engine.js";
 import { HolobiontError } from "./errors.js";
 import { read, type Saved, withFiles, write } from "./files.js";
 import type * as core from "./generated/types.js";
@@ -55,7 +55,7 @@ export class Colony {
     const panel = Array.isArray(judges) ? { models: judges } : judges;
     const json = encode({ ...config, models: settings, judges: panel }, "Config", "invalid_config");
     const saved = (options as { [SAVED]?: Uint8Array })[SAVED];
-    const instance = newInstance();
+    const instance = native((engine) => engine.newInstance());
     const handle = native((engine) => new engine.Colony(json, instance, saved, path));
     this.#driver = new Driver(handle, instance, calls, { ...functions }, remote);
     this.#check = check;

@@ -68,6 +68,8 @@ export interface Engine {
     saved?: Uint8Array,
   ) => RouterHandle;
   command(command: string): string;
+  /** A random name for one handle, so that ids never collide between processes. */
+  newInstance(): number;
   saveFile?(path: string, bytes: Uint8Array): void;
   readFile?(path: string): Uint8Array;
 }
@@ -88,10 +90,4 @@ export function native<T>(call: (engine: Engine) => T): T {
   } catch (thrown) {
     throw translate(thrown);
   }
-}
-
-/** A random name for one handle, so that ids never collide between processes. */
-export function newInstance(): number {
-  const [high = 0, low = 0] = crypto.getRandomValues(new Uint32Array(2));
-  return (high >>> 11) * 2 ** 32 + low;
 }

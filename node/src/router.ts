@@ -1,6 +1,6 @@
 import { qualityOf } from "./colony.js";
 import { command, decode, encode, expect, type TypeName } from "./convert.js";
-import { native, newInstance, type RouterHandle } from "./engine.js";
+import { native, type RouterHandle } from "./engine.js";
 import { HolobiontError } from "./errors.js";
 import { read, type Saved, write } from "./files.js";
 import { Frames } from "./frame.js";
@@ -48,7 +48,7 @@ export class Router {
       encode(arms, "Arm", "invalid_config"),
       encode(routing, "Routing", "invalid_config"),
     ];
-    const instance = newInstance();
+    const instance = native((engine) => engine.newInstance());
     this.#handle = native((engine) => new engine.Router(list, settings, seed, instance, saved));
     this.#frames = new Frames(this.#handle, instance);
   }

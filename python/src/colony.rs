@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use holobiont_bindings::{self as facade, Input, Output, Result, WorkId};
+use holobiont_bindings::{self as facade, Input, Output, Result, WorkId, new_instance};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::conversation::Conversation;
-use crate::convert::{OrRaise, Text, instance, lock, now, plain};
+use crate::convert::{OrRaise, Text, lock, now, plain};
 use crate::values::{Outcome, Request};
 
 #[pyclass(frozen, module = "holobiont._native")]
@@ -49,9 +49,9 @@ impl Colony {
     #[new]
     fn new(py: Python<'_>, config: Text<'_>, saved: Option<&[u8]>, state: Option<PathBuf>) -> PyResult<Self> {
         let colony = match (saved, &state) {
-            (Some(saved), _) => facade::Colony::load(&config, instance(), saved),
-            (_, Some(path)) => py.detach(|| facade::Colony::open(&config, instance(), path)),
-            _ => facade::Colony::new(&config, instance()),
+            (Some(saved), _) => facade::Colony::load(&config, new_instance(), saved),
+            (_, Some(path)) => py.detach(|| facade::Colony::open(&config, new_instance(), path)),
+            _ => facade::Colony::new(&config, new_instance()),
         };
         let mut colony = colony.or_raise()?;
         Ok(Self { is_stored: state.is_some() && !colony.is_in_fleet(), colony: Mutex::new(colony) })
@@ -159,7 +159,7 @@ impl Colony {
     }
 
     fn fork(&self, py: Python<'_>) -> PyResult<()> {
-        self.with(py, |colony| colony.fork(instance()))
+        self.with(py, |colony| colony.fork(new_instance()))
     }
 
     fn flush(&self, py: Python<'_>) -> PyResult<()> {

@@ -1,7 +1,6 @@
-//! Text, errors and the host's share of time and chance.
+//! Text, errors and the time.
 
 use std::borrow::Cow;
-use std::hash::{BuildHasher, RandomState};
 use std::ops::Deref;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -77,9 +76,4 @@ pub fn lock<T>(handle: &Mutex<T>) -> MutexGuard<'_, T> {
 
 pub fn now() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_millis() as u64)
-}
-
-/// A random instance id. Forked siblings inherit one `RandomState`, so their pids and the time go in too.
-pub fn instance() -> u64 {
-    RandomState::new().hash_one((std::process::id(), SystemTime::now()))
 }

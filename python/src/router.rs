@@ -2,11 +2,11 @@
 
 use std::sync::Mutex;
 
-use holobiont_bindings::{self as facade, Result};
+use holobiont_bindings::{self as facade, Result, new_instance};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::convert::{OrRaise, Text, encode, instance, lock};
+use crate::convert::{OrRaise, Text, encode, lock};
 use crate::values::Choice;
 
 #[pyclass(frozen, subclass, module = "holobiont._native")]
@@ -18,7 +18,7 @@ impl Router {
         let own = |(router, process): &mut (facade::Router, u32)| {
             let current = std::process::id();
             if std::mem::replace(process, current) != current {
-                router.fork(instance())?;
+                router.fork(new_instance())?;
             }
             act(router)
         };
@@ -33,8 +33,8 @@ impl Router {
     #[pyo3(signature = (arms = Text::default(), routing = None, seed = 0, saved = None))]
     fn new(arms: Text<'_>, routing: Option<Text<'_>>, seed: u64, saved: Option<&[u8]>) -> PyResult<Self> {
         let router = match saved {
-            Some(saved) => facade::Router::load(instance(), saved),
-            None => facade::Router::new(&arms, routing.as_deref(), seed, instance()),
+            Some(saved) => facade::Router::load(new_instance(), saved),
+            None => facade::Router::new(&arms, routing.as_deref(), seed, new_instance()),
         };
         Ok(Self(Mutex::new((router.or_raise()?, std::process::id()))))
     }

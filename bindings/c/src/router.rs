@@ -3,8 +3,8 @@
 use std::ffi::c_char;
 use std::sync::Mutex;
 
-use holobiont_bindings::{Router, to_json};
-use holobiont_driver::{instance, lock};
+use holobiont_bindings::{Router, new_instance, to_json};
+use holobiont_driver::lock;
 
 use crate::error::attempt;
 use crate::owned::{give, give_bytes, give_string};
@@ -40,7 +40,8 @@ pub unsafe extern "C" fn holobiont_router_new(
 ) -> HolobiontCode {
     unsafe {
         give(out, |_| {
-            let router = Router::new(string(arms, "arms")?, optional(routing, "routing")?, seed, instance())?;
+            let router =
+                Router::new(string(arms, "arms")?, optional(routing, "routing")?, seed, new_instance())?;
             Ok(HolobiontRouter(Mutex::new(router)))
         })
     }
@@ -117,6 +118,8 @@ pub unsafe extern "C" fn holobiont_router_load(
     out: *mut *mut HolobiontRouter,
 ) -> HolobiontCode {
     unsafe {
-        give(out, |_| Ok(HolobiontRouter(Mutex::new(Router::load(instance(), slice(data, len, "data")?)?))))
+        give(out, |_| {
+            Ok(HolobiontRouter(Mutex::new(Router::load(new_instance(), slice(data, len, "data")?)?)))
+        })
     }
 }

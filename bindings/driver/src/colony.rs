@@ -4,10 +4,10 @@ use std::path::Path;
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use holobiont_bindings::{Colony, Error, Id, Input, Outcome, Output, Receipt, Result, Until};
+use holobiont_bindings::{Colony, Error, Id, Input, Outcome, Output, Receipt, Result, Until, new_instance};
 
 use crate::post::Post;
-use crate::{instance, lock, now};
+use crate::{lock, now};
 
 /// A colony with its lock and clock. A task's outputs go to the thread that [`run`](Self::run)s it or, if it
 /// was [`submit`](Self::submit)ted, to whoever [`poll`](Self::poll)s. No lock is held while a host works.
@@ -36,8 +36,8 @@ impl SharedColony {
     /// A colony from a `Config` as JSON, with its state in the SQLite file or the fleet that `state` names, if any.
     pub fn new(config: &str, state: Option<&str>) -> Result<Self> {
         let mut colony = match state {
-            Some(path) => Colony::open(config, instance(), Path::new(path)),
-            None => Colony::new(config, instance()),
+            Some(path) => Colony::open(config, new_instance(), Path::new(path)),
+            None => Colony::new(config, new_instance()),
         }?;
         colony.receipt(Until::Ready)?.map_or(Ok(()), Receipt::wait)?;
         Ok(Self::share(colony))
@@ -45,7 +45,7 @@ impl SharedColony {
 
     /// The colony that saved these bytes, under today's `config`.
     pub fn load(config: &str, bytes: &[u8]) -> Result<Self> {
-        Colony::load(config, instance(), bytes).map(Self::share)
+        Colony::load(config, new_instance(), bytes).map(Self::share)
     }
 
     fn share(colony: Colony) -> Self {

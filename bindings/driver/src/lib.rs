@@ -1,12 +1,11 @@
-//! What the facade leaves to its host, for hosts with threads and no event loop: a lock, a clock, instance
-//! ids, and a loop that runs a task to its end. The C and uniffi bindings share it, and their tests test it.
+//! What the facade leaves to its host, for hosts with threads and no event loop: a lock, a clock,
+//! and a loop that runs a task to its end. The C and uniffi bindings share it, and their tests test it.
 
 #![forbid(unsafe_code)]
 
 mod colony;
 mod post;
 
-use std::hash::{BuildHasher, RandomState};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -17,11 +16,6 @@ use holobiont_bindings::{Intuition, Result, to_json};
 /// Milliseconds since 1970.
 pub fn now() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as u64)
-}
-
-/// A random instance id. A forked child inherits the hasher's keys, so the process id is mixed in.
-pub fn instance() -> u64 {
-    RandomState::new().hash_one((std::process::id(), SystemTime::now())) >> 11
 }
 
 /// Locks a handle. The facade keeps its own record of a panic, so the lock's is ignored.

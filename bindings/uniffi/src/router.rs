@@ -2,8 +2,8 @@
 
 use std::sync::Mutex;
 
-use holobiont_bindings::to_json;
-use holobiont_driver::{instance, lock};
+use holobiont_bindings::{new_instance, to_json};
+use holobiont_driver::lock;
 
 use crate::error::Result;
 use crate::records::word;
@@ -32,14 +32,15 @@ impl Router {
     /// `routing` is a `Routing` as JSON.
     #[uniffi::constructor(default(routing = None, seed = 0))]
     pub fn new(arms: Vec<String>, routing: Option<String>, seed: u64) -> Result<Self> {
-        let router = holobiont_bindings::Router::new(&to_json(&arms), routing.as_deref(), seed, instance())?;
+        let router =
+            holobiont_bindings::Router::new(&to_json(&arms), routing.as_deref(), seed, new_instance())?;
         Ok(Self(Mutex::new(router)))
     }
 
     /// The router that saved these bytes, in any language.
     #[uniffi::constructor]
     pub fn load(bytes: Vec<u8>) -> Result<Self> {
-        Ok(Self(Mutex::new(holobiont_bindings::Router::load(instance(), &bytes)?)))
+        Ok(Self(Mutex::new(holobiont_bindings::Router::load(new_instance(), &bytes)?)))
     }
 
     /// Chooses an arm. `options` are `ChoiceOptions` as JSON.

@@ -14,7 +14,7 @@ fn add(sum: &mut i16, weight: i16, activity: i16) {
     *sum = sum.saturating_add(((i32::from(weight) * i32::from(activity)) >> 16) as i16);
 }
 
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(not(all(target_arch = "wasm32", target_feature = "simd128")))]
 fn add_block(sums: &mut [i16; BLOCK], weights: &[i16; BLOCK], activity: i16) {
     for lane in 0..BLOCK {
         add(&mut sums[lane], weights[lane], activity);
@@ -22,13 +22,19 @@ fn add_block(sums: &mut [i16; BLOCK], weights: &[i16; BLOCK], activity: i16) {
 }
 
 /// WebAssembly is built for size, and then the compiler vectorises no loop.
-#[cfg(target_arch = "wasm32")]
+#[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
 #[inline(always)]
 fn add_block(sums: &mut [i16; BLOCK], weights: &[i16; BLOCK], activity: i16) {
-    use wide::{bytemuck::cast, i16x8};
-    let ([a, b, c, d], [e, f, g, h]): ([i16x8; 4], [i16x8; 4]) = (cast(*sums), cast(*weights));
-    let add =
-        |sums: i16x8, weights: i16x8| sums.saturating_add(weights.mul_keep_high(i16x8::splat(activity)));
+    use bytemuck::cast;
+    use core::arch::wasm32::*;
+    let ([a, b, c, d], [e, f, g, h]): ([v128; 4], [v128; 4]) = (cast(*sums), cast(*weights));
+    let activity = i16x8_splat(activity);
+    let add = |sums, weights| {
+        let (low, high) =
+            (i32x4_extmul_low_i16x8(weights, activity), i32x4_extmul_high_i16x8(weights, activity));
+        // A shuffle could pick the upper halves too, but V8 makes that several times slower.
+        i16x8_add_sat(sums, i16x8_narrow_i32x4(i32x4_shr(low, 16), i32x4_shr(high, 16)))
+    };
     *sums = cast([add(a, e), add(b, f), add(c, g), add(d, h)]);
 }
 

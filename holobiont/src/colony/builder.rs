@@ -1,18 +1,17 @@
 use std::fmt;
-use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
 use holobiont_core::knowledge::FunctionCall;
 use holobiont_core::{Code, Colony as Core, Config, Error, Model, Result, Task, Text};
-use holobiont_store::{Address, Fleet, Milestone, Replica, Store, read_file};
+use holobiont_store::{Address, Fleet, Milestone, Replica, Store, new_instance, read_file};
 
 use super::driver::{Driver, State};
 use super::host::Host;
 use super::job::{BoxError, Check, Functions};
 use super::{Colony, Providers, blocking};
-use crate::{Provider, clock};
+use crate::Provider;
 
 /// Joins a colony's settings to the providers that call its models.
 #[must_use]
@@ -82,7 +81,7 @@ impl Builder {
 
     /// Checks the settings and starts the colony, on the current tokio runtime.
     pub async fn build(self) -> Result<Colony> {
-        let core = Core::new(self.config.clone(), instance())?;
+        let core = Core::new(self.config.clone(), new_instance())?;
         self.start(core).await
     }
 
@@ -93,7 +92,7 @@ impl Builder {
         }
         let (path, config) = (path.into(), self.config.clone());
         let load = move || {
-            Core::load(config, instance(), &read_file(&path)?).map_err(|error| match error.code {
+            Core::load(config, new_instance(), &read_file(&path)?).map_err(|error| match error.code {
                 Code::DamagedState | Code::NewerState => error.at(path.display()),
                 _ => error,
             })
@@ -145,9 +144,4 @@ impl fmt::Debug for Builder {
             .field("has_state", &self.state.is_some())
             .finish_non_exhaustive()
     }
-}
-
-/// Differs between colonies, processes and runs.
-fn instance() -> u64 {
-    RandomState::new().hash_one((std::process::id(), clock::now()))
 }

@@ -17,7 +17,15 @@ pub use file::{read_file, save_file};
 pub use fleet::{Address, Fleet, Link, Logbook, Milestone, Receipt, Replica};
 pub use store::Store;
 
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+/// A random instance id, which tells one colony's tasks from all others' in a shared state. A JavaScript number holds it.
+pub fn new_instance() -> u64 {
+    // A forked child inherits the hasher's keys.
+    RandomState::new().hash_one((std::process::id(), SystemTime::now())) >> 11
+}
 
 /// The file that SQLite keeps beside a database, such as its `-wal`.
 fn sibling(path: &Path, suffix: &str) -> PathBuf {

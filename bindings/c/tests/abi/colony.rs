@@ -143,7 +143,7 @@ fn a_callbacks_error_cancels_the_task() {
 
 #[test]
 fn a_state_file_outlives_its_colony() {
-    let folder = format!("{}/c-{}", env!("CARGO_TARGET_TMPDIR"), holobiont_driver::instance());
+    let folder = format!("{}/c-{}", env!("CARGO_TARGET_TMPDIR"), holobiont_bindings::new_instance());
     std::fs::create_dir_all(&folder).unwrap();
     let (config, state) =
         (c(json!({"models": [{"name": "a"}], "budget": {"calls": 1}})), c(format!("{folder}/state.db")));
