@@ -29,6 +29,8 @@ ENVIRONMENT = os.environ | {
     "LANGSMITH_TRACING": "false",
     "DO_NOT_TRACK": "1",
     "PYTHONPATH": str(BUILT),
+    # Without compiled modules, Python's start-up is mostly the compiling of its own library.
+    "PYTHONDONTWRITEBYTECODE": "",
 }
 
 
