@@ -224,9 +224,10 @@ impl Protein {
         stage: usize,
         needs: &mut Vec<(Step, Need)>,
     ) -> bool {
-        while self.drafts[stage].len() < setting.genome.stages[stage].count {
-            self.ask(setting, stage, needs);
-        }
+        let missing = setting.genome.stages[stage].count.saturating_sub(self.drafts[stage].len());
+        // Room for four, which a first push would make, adds a tenth to a task's memory.
+        self.drafts[stage].reserve_exact(missing);
+        (0..missing).for_each(|_| self.ask(setting, stage, needs));
         if setting.is_last(stage) && self.tools.advance(stage, needs) {
             let (mut request, mut terms) = setting.request(stage, 0, &self.drafts, &mut self.scratch);
             let Request { messages, model, .. } = Arc::make_mut(&mut request);
