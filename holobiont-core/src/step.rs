@@ -94,15 +94,19 @@ pub(crate) struct Terms {
     pub recourse: Recourse,
 }
 
-/// What a call does when its model is in trouble and another is well.
+/// What a call does when its model is in trouble.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Recourse {
     /// It waits, or fails.
     Stay,
     /// Another model stands in.
     StandIn,
-    /// It fails at once, so that its cascade climbs.
+    /// If a model that has not answered yet is well, it fails at once, so that its cascade climbs.
     NextRung,
+    /// A model that has not answered yet stands in.
+    LastRung,
+    /// It fails at once: an answer that is ready must not wait for a shadow run.
+    Drop,
 }
 
 /// The token limit of a reply.

@@ -184,6 +184,7 @@ export class Frames {
       reason: this.#text() as core.Reason,
       probability: this.#number(),
       candidates: this.#list(this.#candidate),
+      leftOut: this.#list(this.#json<core.LeftOut>),
     };
   }
 

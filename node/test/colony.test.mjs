@@ -81,6 +81,15 @@ await forEachBuild(
       assert.match(explain(result.why), /^Chose model because/);
     });
 
+    test("a result names a model that was left out", async () => {
+      const down = () => Promise.reject(new ModelError("quota", "no credit"));
+      const colony = new Colony({ models: { down, well: () => "ok" } });
+      await colony.run("q");
+      const { why } = await colony.run("q");
+      assert.deepEqual(why.leftOut, [{ model: "down", cause: "unavailable" }]);
+      assert.match(explain(why), /Left out down, since it is failing/);
+    });
+
     test("the calls of a stage are in flight together", async () => {
       const open = [];
       const run = single(() => new Promise((resolve) => open.push(resolve))).run("x", { species: "sso" });

@@ -477,6 +477,10 @@ RouteReason: TypeAlias = Literal[
 """The rule that decided a `Route`."""
 
 
+Hindrance: TypeAlias = Literal["unavailable", "over_budget", "failed_before"]
+"""What keeps a model from a task."""
+
+
 Period: TypeAlias = Literal["total", "day", "month"]
 """The span over which a `Budget` counts. Days and months are those of UTC."""
 
@@ -639,20 +643,6 @@ class ErrorInfo:
     """For programs."""
     message: str
     """For people."""
-
-
-@dataclass(frozen=True)
-class Why:
-    """Why an arm was chosen."""
-
-    candidates: list[Candidate]
-    """The arms that were weighed."""
-    chosen: str
-    """The chosen arm's name."""
-    probability: float
-    """The probability with which it was chosen."""
-    reason: Reason
-    """The main ground."""
 
 
 @dataclass(frozen=True)
@@ -856,6 +846,16 @@ class RouteWhy:
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """A model that was kept out of one choice."""
+
+    cause: Hindrance
+    """What kept it out."""
+    model: str
+    """Its name."""
+
+
+@dataclass(frozen=True)
 class Budget:
     """What a colony, or one of its accounts, may spend. A call starts only if the most that it could use still fits."""
 
@@ -867,20 +867,6 @@ class Budget:
     """When the count starts again."""
     tokens: int | None
     """Input and output tokens together."""
-
-
-@dataclass(frozen=True)
-class Choice:
-    """An arm to use for a task."""
-
-    arm: str
-    """The arm's name."""
-    id: str
-    """What to give feedback on."""
-    shadow: Shadow | None
-    """With a baseline, on a sample of tasks: another arm to run on the same task."""
-    why: Why
-    """The grounds."""
 
 
 @dataclass(frozen=True)
@@ -1020,6 +1006,22 @@ class Grounding:
 
 
 @dataclass(frozen=True)
+class Why:
+    """Why an arm was chosen."""
+
+    candidates: list[Candidate]
+    """The arms that were weighed."""
+    chosen: str
+    """The chosen arm's name."""
+    left_out: list[LeftOut]
+    """The models that a colony kept out of this choice, although the task allows them."""
+    probability: float
+    """The probability with which it was chosen."""
+    reason: Reason
+    """The main ground."""
+
+
+@dataclass(frozen=True)
 class AccountStatus:
     """One account at one moment."""
 
@@ -1105,6 +1107,20 @@ class Outcome:
     """What gave it that type, if the caller named none and it is not `general`."""
     why: Why
     """Why this swarm ran."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """An arm to use for a task."""
+
+    arm: str
+    """The arm's name."""
+    id: str
+    """What to give feedback on."""
+    shadow: Shadow | None
+    """With a baseline, on a sample of tasks: another arm to run on the same task."""
+    why: Why
+    """The grounds."""
 
 
 @dataclass(frozen=True)

@@ -377,6 +377,16 @@ def test_an_error_names_a_turn_by_its_place_among_all_that_were_given():
         Colony({"m": lambda request: "ok"}).run(turns)
 
 
+def test_a_result_names_a_model_that_was_left_out():
+    def down(request):
+        raise holobiont.Failure("no credit", kind="quota")
+
+    colony = Colony({"down": down, "well": lambda request: "ok"})
+    first, second = colony.run("q").why, colony.run("q").why
+    assert (first.left_out, [each.cause for each in second.left_out]) == ([], ["unavailable"])
+    assert "Left out down, since it is failing" in str(second)
+
+
 def test_a_pickle_keeps_the_settings_and_what_was_learned():
     colony = Colony({"m": echo}, budget={"calls": 2}, compete=["solo"])
     first = colony.run("One")

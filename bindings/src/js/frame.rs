@@ -200,6 +200,7 @@ impl Frames {
                 frames.number(figure);
             }
         });
+        self.list(&why.left_out, Self::json);
     }
 
     fn count(&mut self, count: u64) {

@@ -56,7 +56,7 @@ impl Colony {
         }
         let call = Box::new(Call {
             request,
-            terms: if step.shadow { Terms { recourse: Recourse::Stay, ..terms } } else { terms },
+            terms: if step.shadow { Terms { recourse: Recourse::Drop, ..terms } } else { terms },
             species,
             state: CallState::Loose,
             failures: 0,
@@ -91,7 +91,7 @@ impl Colony {
             return self.give_up(job, key, error.clone());
         }
         let opens_too_late = job.deadline.is_some_and(|deadline| deadline <= lanes[lane].gate.opens_at());
-        if (opens_too_late || lanes[lane].is_avoided(now)) && self.fail_over(job, key, false) {
+        if (opens_too_late || lanes[lane].is_avoided(now)) && self.evade(job, key) {
             return;
         }
         if !self.follow(key, job.brief.task.account.as_ref()) {

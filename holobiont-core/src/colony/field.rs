@@ -108,14 +108,15 @@ impl Colony {
         }
     }
 
-    /// Marks the swarms of the field that suit the task and the moment. Returns the models that it may use.
+    /// Marks the swarms of the field that suit the task and the moment. Returns the models that it may use,
+    /// and those that it cannot afford.
     pub(super) fn narrow(
         &self,
         field: Field,
         brief: &Brief,
         deadline: Option<u64>,
         eligible: &mut Vec<bool>,
-    ) -> ModelSet {
+    ) -> (ModelSet, ModelSet) {
         let (task, swarms, now) = (&brief.task, &self.roster.swarms, self.clock.steady);
         let (mut usable, answering) = (field.models, self.roster.answering);
         eligible.clear();
@@ -141,8 +142,7 @@ impl Colony {
         if let Some(left) = deadline.map(|deadline| deadline.saturating_sub(now)) {
             prefer(eligible, |at| !self.lateness.would_miss(&self.roster.arms[at].name, left, now));
         }
-        self.prefer_affordable(brief, eligible);
-        usable
+        (usable, self.prefer_affordable(brief, eligible))
     }
 
     /// For each model, by its place. The task is measured once, since a conversation can be long.
@@ -155,8 +155,8 @@ impl Colony {
         }
     }
 
-    /// A swarm that the caps would stop halfway spends the most for the least.
-    fn prefer_affordable(&self, brief: &Brief, eligible: &mut [bool]) {
+    /// A swarm that the caps would stop halfway spends the most for the least. Returns the models that this rules out.
+    fn prefer_affordable(&self, brief: &Brief, eligible: &mut [bool]) -> ModelSet {
         let (task, swarms) = (brief.shown(), &self.roster.swarms);
         let (caps, spent) = self.caps_of(None);
         let (own_caps, own_spent) = self.caps_of(task.account.as_deref());
@@ -169,9 +169,8 @@ impl Colony {
         let is_affordable = |swarm: &Swarm| {
             swarm.models & too_dear == 0 && fits(Amount { calls: swarm.calls, ..Amount::default() })
         };
-        if too_dear != 0 || !fits(Amount { calls: self.roster.most_calls, ..Amount::default() }) {
-            prefer(eligible, |at| is_affordable(&swarms[at]));
-        }
+        let is_tight = too_dear != 0 || !fits(Amount { calls: self.roster.most_calls, ..Amount::default() });
+        if is_tight && prefer(eligible, |at| is_affordable(&swarms[at])) { too_dear } else { 0 }
     }
 }
 

@@ -14,7 +14,7 @@ use crate::error::error;
 use crate::firewall::{Key, Permit, Setback, describe};
 use crate::step::{Fact, Purpose, Recourse};
 use crate::trace::{Kind, json};
-use crate::{Error, Failure, FailureKind};
+use crate::{Error, Failure, FailureKind, Model};
 
 /// Attempts on one model. A 429 is free and says nothing against the call, so it is borne more often.
 const ATTEMPTS: u8 = 3;
@@ -114,25 +114,40 @@ impl Colony {
 
     /// Moves a loose call to another model or, with none left, fails it.
     pub(super) fn give_up(&mut self, job: &mut Job, key: Key, error: Error) {
-        if !self.fail_over(job, key, true) {
-            self.fail(job, key, error);
+        let may_move = matches!(self.call(key).terms.recourse, Recourse::StandIn | Recourse::LastRung);
+        match may_move.then(|| self.stand_in(job, key, true)).flatten() {
+            Some(model) => self.fail_over(job, key, &model),
+            None => self.fail(job, key, error),
         }
     }
 
-    /// Moves a loose call to the best model that may stand in. As a `last_resort`, one that is being avoided will do.
-    pub(super) fn fail_over(&mut self, job: &mut Job, key: Key, last_resort: bool) -> bool {
-        let (now, task) = (self.clock.steady, &job.brief.task);
-        let may_move = |call: &&Call| match call.terms.recourse {
-            Recourse::Stay => false,
-            Recourse::StandIn => self.config.mechanisms.failover,
-            Recourse::NextRung => self.config.mechanisms.failover && !last_resort,
-        };
-        let Some(call) = self.work[key].call.as_deref().filter(may_move) else { return false };
+    /// Spares a loose call the wait for a model that is in trouble, and tells whether it could.
+    pub(super) fn evade(&mut self, job: &mut Job, key: Key) -> bool {
+        match (self.call(key).terms.recourse, self.stand_in(job, key, false)) {
+            (Recourse::StandIn | Recourse::LastRung, Some(model)) => self.fail_over(job, key, &model),
+            (Recourse::NextRung, Some(_)) | (Recourse::Drop, _) => {
+                let model = &self.work[key].request().model;
+                let error =
+                    error!(ModelFailed, "model {model:?} is failing or rate limited, and was passed over");
+                self.fail(job, key, error);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// The best model to take a call in place of its own. As a `last_resort`, one that is being avoided will do.
+    fn stand_in(&self, job: &Job, key: Key, last_resort: bool) -> Option<Model> {
+        let call = self.work[key].call.as_deref().filter(|_| self.config.mechanisms.failover)?;
+        let (now, is_rung) =
+            (self.clock.steady, matches!(call.terms.recourse, Recourse::NextRung | Recourse::LastRung));
         let may_stand_in = |lane: &&Lane| {
             let name = &lane.model.name;
-            let is_new = *name != call.request.model && !call.abandoned.contains(name);
+            let is_spent =
+                is_rung && job.log.iter().any(|paid| paid.model == *name && paid.failure.is_none());
+            let is_new = *name != call.request.model && !call.abandoned.contains(name) && !is_spent;
             let is_well = if last_resort { lane.health.down(now).is_none() } else { !lane.is_avoided(now) };
-            lane.model.answers && task.suits(&lane.model) && is_new && is_well
+            lane.model.answers && job.brief.task.suits(&lane.model) && is_new && is_well
         };
         // The router listed its favourites first; the rest keep the config's order.
         let favourites = &job.brief.spawned.why.candidates;
@@ -143,28 +158,19 @@ impl Colony {
             )
         };
         let listed = self.lane_of.iter().map(|&lane| &self.lanes[lane]);
-        let Some(model) = listed.filter(may_stand_in).min_by_key(rank).map(|lane| lane.model.clone()) else {
-            return false;
-        };
-        if call.terms.recourse == Recourse::NextRung {
-            let error = error!(
-                ModelFailed,
-                "`{}` is failing or rate limited, and was passed over", call.request.model
-            );
-            self.fail(job, key, error);
-            return true;
-        }
+        listed.filter(may_stand_in).min_by_key(rank).map(|lane| lane.model.clone())
+    }
 
+    fn fail_over(&mut self, job: &mut Job, key: Key, model: &Model) {
         let work = self.close(job, key);
-        let Some(mut call) = work.call else { return false };
+        let Some(mut call) = work.call else { return };
         self.release_followers(&mut call, None);
         let request = Arc::make_mut(&mut call.request);
         self.trace
             .emit(Kind::Failover, || json!({"from": request.model, "to": model.name, "role": request.role}));
         call.abandoned.push(core::mem::replace(&mut request.model, model.name.clone()));
-        tailor(request, call.terms, &job.brief.task, &model, request.seed);
+        tailor(request, call.terms, &job.brief.task, model, request.seed);
         (call.failures, call.state) = (0, CallState::Loose);
         self.open_call(job, work.step, call);
-        true
     }
 }

@@ -7,7 +7,7 @@ use super::field::prefer;
 use super::job::{Brief, Hatchling, Job, Spawned};
 use super::roster::ModelSet;
 use super::shared::{Record, Resumable};
-use crate::competition::{Decision, Plan, PolicyName, Query, Reason, Shape};
+use crate::competition::{Decision, Hindrance, LeftOut, Plan, PolicyName, Query, Reason, Shape};
 use crate::error::Result;
 use crate::experience::{Phase, TraitSet};
 use crate::species::Blueprint;
@@ -72,7 +72,10 @@ impl Colony {
         let task = &brief.task;
         let mut eligible = core::mem::take(&mut self.eligible);
         // The models may have changed while the task waited.
-        let mut usable = self.narrow(self.field(task)?, brief, deadline, &mut eligible);
+        let field = self.field(task)?;
+        let allowed = field.models;
+        let (well, too_dear) = self.narrow(field, brief, deadline, &mut eligible);
+        let (mut usable, mut doomed) = (well, 0);
         let stays = task
             .stay_on
             .as_ref()
@@ -87,7 +90,7 @@ impl Colony {
             let first = eligible.iter().position(|&is_eligible| is_eligible);
             prefer(&mut eligible, |at| Some(at) == first);
         } else if let Some(fingerprint) = fingerprint.filter(|_| is_free && task.conversation.is_none()) {
-            usable = self.avoid_failures(task, fingerprint, usable, &mut eligible);
+            (usable, doomed) = self.avoid_failures(task, fingerprint, usable, &mut eligible);
         }
         let is_restricted = usable.count_ones() as usize != self.config.models.len();
         // A baseline may be the only single call that competes, and a cascade must not take it for the only model.
@@ -116,6 +119,12 @@ impl Colony {
         } else if stays && matches!(decision.why.reason, Reason::Best | Reason::Exploring) {
             decision.why.reason = Reason::Conversation;
         }
+        let hindered = [
+            (allowed & !well, Hindrance::Unavailable),
+            (allowed & too_dear, Hindrance::OverBudget),
+            (doomed, Hindrance::FailedBefore),
+        ];
+        decision.why.left_out = self.left_out(&decision, hindered);
         self.trace.emit(Kind::MetaRouting, || {
             let species = &self.roster.arms[decision.arm].species;
             json!({"type": decision.ticket.task_type, "species": species, "tieBreak": decision.ticket.tie, "why": decision.why})
@@ -139,27 +148,38 @@ impl Colony {
     }
 
     /// Keeps the task from the deterministic models that have lately failed it, as single calls and as
-    /// rungs. Returns the models that are left.
+    /// rungs. Returns the models that it may still use, and those others.
     fn avoid_failures(
         &self,
         task: &Task,
         fingerprint: u32,
         usable: ModelSet,
         eligible: &mut [bool],
-    ) -> ModelSet {
+    ) -> (ModelSet, ModelSet) {
         let failed: Vec<&Text> = self.shared.engrams.failed_by(fingerprint).collect();
         let (steady, swarms) = (self.deterministic(task), &self.roster.swarms);
         prefer(eligible, |at| {
             swarms[at].models & !steady != 0 || !failed.contains(&&self.roster.arms[at].name)
         });
-        let left = usable & !(steady & self.models_where(|_, model| failed.contains(&&model.name)));
-        let is_cascade = |at: usize| swarms[at].shape == Shape::Cascade;
-        if left == usable || !(0..swarms.len()).any(|at| eligible[at] && is_cascade(at)) {
-            return usable;
-        }
+        let doomed = usable & steady & self.models_where(|_, model| failed.contains(&&model.name));
+        let (left, is_cascade) = (usable & !doomed, |at: usize| swarms[at].shape == Shape::Cascade);
+        let may_climb = doomed != 0 && (0..swarms.len()).any(|at| eligible[at] && is_cascade(at));
         let has_ladder = (left & self.roster.answering).count_ones() >= 2;
         let fits = |at| if is_cascade(at) { has_ladder } else { swarms[at].models & !left == 0 };
-        if prefer(eligible, fits) { left } else { usable }
+        (if may_climb && prefer(eligible, fits) { left } else { usable }, doomed)
+    }
+
+    /// Each hindered model with its first hindrance, unless the decision uses it all the same.
+    fn left_out(&self, decision: &Decision, hindered: [(ModelSet, Hindrance); 3]) -> Vec<LeftOut> {
+        let mut open = self.roster.answering & !self.roster.swarms[decision.arm].models;
+        let is_planned = |name: &&Text| decision.plan.as_ref().is_some_and(|plan| plan.models.contains(name));
+        let mut left_out = Vec::new();
+        for (models, cause) in hindered.into_iter().filter(|(models, _)| *models != 0) {
+            let names = self.names_of(models & open).filter(|name| !is_planned(name));
+            left_out.extend(names.map(|name| LeftOut { model: name.clone(), cause }));
+            open &= !models;
+        }
+        left_out
     }
 
     fn deterministic(&self, task: &Task) -> ModelSet {

@@ -178,6 +178,32 @@ pub struct Why {
     pub probability: f64,
     /// The arms that were weighed.
     pub candidates: Vec<Candidate>,
+    /// The models that a colony kept out of this choice, although the task allows them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<LeftOut>,
+}
+
+/// A model that was kept out of one choice.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct LeftOut {
+    /// Its name.
+    pub model: Text,
+    /// What kept it out.
+    pub cause: Hindrance,
+}
+
+/// What keeps a model from a task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Hindrance {
+    /// It is failing, or cooling down after a rate limit.
+    Unavailable,
+    /// A call to it with the longest reply would pass a cap.
+    OverBudget,
+    /// It is deterministic, and has lately failed this very task.
+    FailedBefore,
 }
 
 /// What a decision led to. Cost may come in one lesson and quality in a later one.

@@ -37,7 +37,7 @@ pub use goal::Goal;
 #[cfg(feature = "alloc")]
 pub use {
     arm::{Arm, Shape},
-    decision::{Candidate, Query, Reason, Why},
+    decision::{Candidate, Hindrance, LeftOut, Query, Reason, Why},
     plan::{Plan, Rung},
     policy::Trails,
     report::{Comparison, Interval, Report, TypeReport},

@@ -2,7 +2,7 @@
 
 use core::fmt::{self, Display, Formatter};
 
-use super::{Candidate, Reason, Why};
+use super::{Candidate, Hindrance, LeftOut, Reason, Why};
 
 /// A cost to three significant digits, since one user's are in tokens and another's in dollars.
 pub(super) struct Amount(pub f64);
@@ -28,6 +28,17 @@ impl Display for Candidate {
     }
 }
 
+impl Display for LeftOut {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let cause = match self.cause {
+            Hindrance::Unavailable => "it is failing or rate limited",
+            Hindrance::OverBudget => "a call to it might pass a cap",
+            Hindrance::FailedBefore => "it has lately failed this very task",
+        };
+        write!(f, "Left out {}, since {cause}.", self.model)
+    }
+}
+
 impl Display for Why {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let ground = match self.reason {
@@ -43,6 +54,7 @@ impl Display for Why {
             Reason::Card => "the cards deal with this question, and need no model",
         };
         write!(f, "Chose {} because {ground}.", self.chosen)?;
+        self.left_out.iter().try_for_each(|model| write!(f, " {model}"))?;
         let own = self.candidates.iter().find(|candidate| candidate.arm == self.chosen);
         let rival = self.candidates.iter().find(|candidate| candidate.arm != self.chosen);
         match (self.reason, own, rival) {

@@ -96,21 +96,19 @@ impl<'a> Setting<'a> {
         // Calls that are each shown a draft as their own differ already.
         let resample =
             repeats && !gene.has_angles() && !gene.reads.iter().any(|&read| self.pairs_up(stage, read));
-        (request, Terms { length, resample, recourse: self.recourse(stage, &drafts[stage]) })
+        (request, Terms { length, resample, recourse: self.recourse(stage, index) })
     }
 
-    /// That of the call which follows the stage's `earlier` ones.
-    fn recourse(&self, stage: usize, earlier: &[Draft]) -> Recourse {
+    fn recourse(&self, stage: usize, index: usize) -> Recourse {
         let rules = &self.genome.stages[stage].stage;
         // A provider's tool call ids mean nothing to another.
         if rules.model.is_some() || self.task.is_in_tool_loop() {
             return Recourse::Stay;
         }
         match rules.mode {
-            Mode::Cascade if earlier.len() + 1 < self.plan(stage).models.len() => Recourse::NextRung,
-            // The stand-in might be a model whose answer has just been found wanting.
-            Mode::Cascade if earlier.iter().any(Draft::has_text) => Recourse::Stay,
-            _ => Recourse::StandIn,
+            Mode::Cascade if index + 1 < self.plan(stage).models.len() => Recourse::NextRung,
+            Mode::Cascade => Recourse::LastRung,
+            Mode::Parallel | Mode::Vote => Recourse::StandIn,
         }
     }
 

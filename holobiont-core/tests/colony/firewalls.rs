@@ -236,3 +236,28 @@ fn an_outage_long_ago_takes_no_retry_from_the_next() {
     });
     assert_eq!(answered, [true, false, true]);
 }
+
+#[test]
+fn a_choice_names_the_models_that_it_had_to_leave_out() {
+    let model = |name, price| Model::new(name).priced(price, price);
+    let config = Config::new([model("dear", 1000.0), model("down", 1.0), model("well", 1.0)]);
+    let mut sim = Sim::new(config, |call| if call.is("down") { throttle(Some(60_000)) } else { say("ok") });
+    assert_eq!(sim.run("q").why.left_out, []);
+    let capped =
+        || Task { budget: TaskBudget { cost: Some(0.1), ..TaskBudget::default() }, ..Task::new("q") };
+    sim.run(capped());
+    let why = sim.run(capped()).why.to_string();
+    let causes = "Left out down, since it is failing or rate limited. Left out dear, since a call to it might pass a cap.";
+    assert!(why.starts_with("Chose well because") && why.contains(causes), "{why}");
+}
+
+#[test]
+fn an_answer_does_not_wait_for_a_shadow_run_whose_model_is_in_trouble() {
+    let mut config = config(&["today", "other"]);
+    (config.routing.baseline, config.compete) = (Some("today".into()), Some(vec!["solo".into()]));
+    let mut sim =
+        Sim::new(config, |call| if call.is("other") { throttle(Some(90_000)) } else { say("right") });
+    let outcomes: Vec<_> = (0..30).map(|_| sim.run(checked(Task::new("q")))).collect();
+    assert!(sim.count("other") > 0 && sim.elapsed < 30_000, "{}", sim.elapsed);
+    assert!(outcomes.iter().all(|outcome| outcome.stopped.is_none() && outcome.lost.is_none()));
+}

@@ -171,12 +171,23 @@ fn a_cascade_does_not_wait_for_a_model_in_a_long_cool_down() {
 }
 
 #[test]
-fn a_checked_task_outlives_every_model_of_its_plan() {
-    let mut sim = Sim::new(ladder(), |call| say(if call.is("large") { "wrong" } else { "right" }));
-    (0..300).for_each(|_| drop(sim.run(checked(Task::new("q")))));
-    sim.model = Box::new(|call| if call.is("large") { say("right") } else { fail(FailureKind::Unavailable) });
-    let outcomes = sim.run_all(vec![checked(Task::new("q")); 20]);
-    assert!(outcomes.iter().all(|outcome| outcome.model.as_deref() == Some("large")), "{outcomes:?}");
+fn a_model_that_has_not_answered_yet_stands_in_for_a_cascades_last_rung() {
+    let mut sim = Sim::new(ladder(), |call| {
+        say(if call.is("large") || call.is("small") && call.prompt() == "easy" { "right" } else { "wrong" })
+    });
+    let task = |n: usize| {
+        checked(Task::new(if n.is_multiple_of(4) { "hard" } else { "easy" }).of_type("any").by("cascade"))
+    };
+    (1..600).for_each(|n| drop(sim.run(task(n))));
+    let asked =
+        |outcome: Outcome| outcome.call_log.iter().map(|call| call.model.to_string()).collect::<Vec<_>>();
+    assert_eq!(asked(sim.run(task(0))), ["small", "large"]);
+
+    sim.model = Box::new(|call| match &*call.request.model {
+        "large" => throttle(Some(90_000)),
+        model => say(if model == "medium" { "right" } else { "wrong" }),
+    });
+    assert_eq!(asked(sim.run(task(0))), ["small", "large", "medium"]);
 }
 
 fn with_species(stages: Value) -> Config {

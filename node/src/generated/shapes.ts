@@ -51,6 +51,7 @@ export const shapes = {
   IntuitionStatus: {"bytes":0,"fast":"LayerStatus","frozen":"LayerStatus","inputs":0,"labels":"Count","lessons":0,"slow":"LayerStatus","tally":"Tally","teacher_reliability":0,"threshold":0,"types":"Count"},
   Judges: {"audit":0,"max_tokens":0,"models":0,"panel":0},
   LayerStatus: {"lessons":0,"synapses":0},
+  LeftOut: {"cause":0,"model":0},
   Link: {"other":0,"outgoing":0,"relation":0},
   Mechanisms: {"backpressure":0,"bulkheads":0,"checkpoints":0,"commensalism":0,"consolidation_gate":0,"drift_monitor":0,"election":0,"engrams":0,"failover":0,"intuition":0,"learning":0,"mutation":0,"mutualism":0,"pooling":0,"retries":0,"traits":0},
   MemoryFilter: {"episode":0,"history":0,"key":0,"layers":0,"since":0,"tags":0,"until":0},
@@ -97,5 +98,5 @@ export const shapes = {
   Trust: {"full":0,"gap":0,"low":0,"name":0,"rounds":0,"subject":0,"trust":0},
   TypeReport: {"arms":0,"champion":0,"cost":0,"quality":0,"tasks":0,"type":0},
   Usage: {"cache_write_tokens":0,"cached_tokens":0,"input_tokens":0,"output_tokens":0},
-  Why: {"candidates":"Candidate","chosen":0,"probability":0,"reason":0},
+  Why: {"candidates":"Candidate","chosen":0,"left_out":"LeftOut","probability":0,"reason":0},
 };

@@ -1661,6 +1661,23 @@ export interface Guess {
 }
 
 /**
+ * What keeps a model from a task.
+ */
+export type Hindrance =
+  /**
+   * It is failing, or cooling down after a rate limit.
+   */
+  | "unavailable"
+  /**
+   * A call to it with the longest reply would pass a cap.
+   */
+  | "over_budget"
+  /**
+   * It is deterministic, and has lately failed this very task.
+   */
+  | "failed_before";
+
+/**
  * An error response, or with status 200 an error inside a reply or a stream.
  */
 export interface HttpResponse {
@@ -1848,6 +1865,20 @@ export interface LayerStatus {
    * Its weights that are not zero.
    */
   synapses: number;
+}
+
+/**
+ * A model that was kept out of one choice.
+ */
+export interface LeftOut {
+  /**
+   * What kept it out.
+   */
+  cause: Hindrance;
+  /**
+   * Its name.
+   */
+  model: string;
 }
 
 /**
@@ -4133,6 +4164,10 @@ export interface Why {
    * The chosen arm's name.
    */
   chosen: string;
+  /**
+   * The models that a colony kept out of this choice, although the task allows them.
+   */
+  leftOut?: LeftOut[];
   /**
    * The probability with which it was chosen.
    */

@@ -50,7 +50,7 @@ pub(super) fn why(
         trials: cells[at].trials.into(),
     };
     let candidates = shown[..count].iter().map(candidate).collect();
-    Why { chosen: arms[chosen].name.clone(), reason, probability: 1.0 / ties, candidates }
+    Why { chosen: arms[chosen].name.clone(), reason, probability: 1.0 / ties, candidates, ..Why::default() }
 }
 
 fn strength(quality: f32) -> f64 {

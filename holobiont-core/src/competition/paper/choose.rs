@@ -51,6 +51,7 @@ impl Paper {
             reason: if winner.tie() { Reason::Tie } else { Reason::StrongestTrail },
             probability: 1.0 / ties as f64,
             candidates: self.candidates(&contest, &contest.arms[position], &meta, ticket),
+            left_out: Vec::new(),
         };
         Ok((position, why))
     }

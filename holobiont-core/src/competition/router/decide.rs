@@ -190,7 +190,13 @@ impl Router {
             cost: seen.cost,
             trials: seen.trials,
         };
-        Why { chosen: ticket.arm.clone(), reason, probability: 1.0, candidates: alloc::vec![candidate] }
+        Why {
+            chosen: ticket.arm.clone(),
+            reason,
+            probability: 1.0,
+            candidates: alloc::vec![candidate],
+            left_out: Vec::new(),
+        }
     }
 
     fn consult(
