@@ -190,6 +190,26 @@ fn a_model_that_has_not_answered_yet_stands_in_for_a_cascades_last_rung() {
     assert_eq!(asked(sim.run(task(0))), ["small", "large", "medium"]);
 }
 
+#[test]
+fn while_the_best_model_is_out_a_cascade_does_not_settle_for_the_next_best() {
+    let mut failed = Vec::new();
+    for (seed, small_is_right) in (0..6).flat_map(|seed| [60, 75, 85].map(|share| (seed, share))) {
+        let answer = move |call: &Seen| {
+            let hardness: usize = call.prompt().parse().unwrap();
+            let is_right = call.is("large") || hardness < if call.is("medium") { 95 } else { small_is_right };
+            say(if is_right { "right" } else { "wrong" })
+        };
+        let (mut sim, mut rng) = (Sim::new(ladder(), answer), Rng::new(seed));
+        let task = |hardness: usize| checked(Task::new(hardness.to_string()).of_type("any").by("cascade"));
+        (0..250).for_each(|_| drop(sim.run(task(rng.below(100)))));
+        sim.model =
+            Box::new(move |call| if call.is("large") { throttle(Some(3_600_000)) } else { answer(call) });
+        failed.push((0..95).rev().filter(|&hardness| sim.run(task(hardness)).quality != Some(1.0)).count());
+    }
+    // One failure may be what shows that a small model needs a rung after it.
+    assert!(failed.iter().all(|&count| count <= 1), "{failed:?}");
+}
+
 fn with_species(stages: Value) -> Config {
     parse(json!({"models": [{"name": "m"}, {"name": "n"}], "species": [{"name": "own", "stages": stages}]}))
 }

@@ -5,6 +5,7 @@ use core::iter::successors;
 
 use super::skills::{Errors, LEVELS, SHARE, Skills};
 use super::{Brief, LEAST_PRICE, NEXT_TO_NOTHING, Plan};
+use crate::Text;
 use crate::competition::Estimate;
 
 const MAX_RUNGS: usize = 5;
@@ -130,9 +131,13 @@ impl Ladder {
         if order.is_empty() { Order::from_iter([0]) } else { order }
     }
 
+    fn dearest(&self) -> f64 {
+        self.steps.iter().map(|step| step.cost).fold(NEXT_TO_NOTHING, f64::max)
+    }
+
     /// The cheapest order found that beats `best`, however far the price must fall.
     fn matching(&self, best: &Step) -> Order {
-        let dearest = self.steps.iter().map(|step| step.cost).fold(NEXT_TO_NOTHING, f64::max);
+        let dearest = self.dearest();
         let (target, least) = (best.quality() + MARGIN, LEAST_PRICE / dearest);
         let highest = BARGAIN / best.cost.max(dearest / 100.0);
         let (mut order, mut nearby) = (Order::new(), Nearby::new());
@@ -157,7 +162,11 @@ pub(super) fn plan(skills: &Skills, task_type: &str, brief: &Brief) -> Plan {
     let steps = brief.singles.iter().map(|single| step(single, optimism)).collect();
     let ladder = Ladder::new(steps, skills.errors());
     let tolerant = brief.goal.tolerance().is_some() && brief.goal.mean_cost.is_none();
-    let mut order = if tolerant {
+    let is_listed = |model: &Text| brief.singles.iter().any(|(single, _)| single == model);
+    let mut order = if tolerant && !skills.strongest().is_none_or(is_listed) {
+        // The goal is still the best model's quality while it is out, so the others do all that they can.
+        ladder.improve(Order::new(), LEAST_PRICE / ladder.dearest(), &mut Nearby::new())
+    } else if tolerant {
         // The policy spends the tolerance, in choosing among arms. A cascade that also spent it would
         // lower the best quality on offer, and with it the bar.
         let rank = |at: usize| (skills.skill(&brief.singles[at].0, optimism), ladder.steps[at].cost);

@@ -152,6 +152,12 @@ impl Skills {
         self.models.get(model).map_or(Belief::vague(SKILL), |record| record.belief).hopeful(optimism)
     }
 
+    /// The model with the highest skill over all types, of those that have been asked.
+    pub fn strongest(&self) -> Option<&Text> {
+        let entries = self.models.iter().map(|(model, record)| (model, record.belief.mean));
+        entries.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(model, _)| model)
+    }
+
     /// The chance that `model` is right on this type, at each level of ease.
     pub fn chances(&self, task_type: &str, model: &Text, optimism: f64) -> [f64; LEVELS] {
         let kind = self.types.get(task_type);
