@@ -50,7 +50,13 @@ pub(super) fn why(
         trials: cells[at].trials.into(),
     };
     let candidates = shown[..count].iter().map(candidate).collect();
-    Why { chosen: arms[chosen].name.clone(), reason, probability: 1.0 / ties, candidates, ..Why::default() }
+    Why {
+        chosen: arms[chosen].name.clone(),
+        reason,
+        probability: 1.0 / ties,
+        candidates,
+        left_out: alloc::vec![],
+    }
 }
 
 fn strength(quality: f32) -> f64 {
